@@ -1,0 +1,1 @@
+"""Ownership and initialisation facts, and the summaries behind them."""

@@ -1,0 +1,1 @@
+"""The rules, one folder per family, and the walk that runs them."""

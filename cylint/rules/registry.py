@@ -1,0 +1,104 @@
+"""How rules declare themselves, and how they are found."""
+
+import inspect
+import pkgutil
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from cylint.findings import Finding
+
+Check = TypeVar("Check", bound=Callable[[Any, Any], Iterable[Finding]])
+Derive = TypeVar("Derive", bound=Callable[[Any, Any], Iterable[object]])
+
+FAMILIES = {
+    "AGG": "struct and union initialisation",
+    "ATT": "helper attributes, dispatch and storage slots",
+    "OWN": "owners, lifetimes and leaks",
+    "EXC": "exceptions at the C boundary",
+    "RST": "docstrings",
+    "SYN": "the file cannot be parsed",
+    "GEN": "general Python and Cython mistakes",
+}
+FAMILIES_OFF_BY_DEFAULT = {"GEN"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    name: str
+    explanation: str
+    subjects: tuple[type, ...]
+    check: Callable[[Any, Any], Iterable[Finding]]
+    # Selected only by its own code or name, never by a prefix.
+    opt_in: bool
+
+    @property
+    def family(self) -> str:
+        return self.code[:3]
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.explanation.partition("\n\n")[0].split())
+
+    @property
+    def is_default(self) -> bool:
+        return not self.opt_in and self.family not in FAMILIES_OFF_BY_DEFAULT
+
+
+@dataclass(frozen=True)
+class Deriver:
+    """An analysis that turns a node into facts, which rules take as their subject."""
+
+    subjects: tuple[type, ...]
+    yields: tuple[type, ...]
+    derive: Callable[[Any, Any], Iterable[object]]
+
+
+_rules: dict[str, Rule] = {}
+derivers: list[Deriver] = []
+
+
+def _alternatives(annotation: Any) -> tuple[type, ...]:
+    return get_args(annotation) or (annotation,)
+
+
+def _subjects(function: Callable[..., object]) -> tuple[type, ...]:
+    return _alternatives(next(iter(function.__annotations__.values())))
+
+
+def rule(code: str, *, opt_in: bool = False) -> Callable[[Check], Check]:
+    """Register a check: its name names the rule, its first annotation says what it is given."""
+
+    def register(check: Check) -> Check:
+        if code in _rules:
+            raise ValueError(f"two rules have the code {code}")
+        name = check.__name__.strip("_").replace("_", "-")
+        explanation = inspect.cleandoc(check.__doc__ or "")
+        _rules[code] = Rule(code, name, explanation, _subjects(check), check, opt_in)
+        return check
+
+    return register
+
+
+def deriver(derive: Derive) -> Derive:
+    """Register an analysis. It runs only if a selected rule takes what it is annotated to yield."""
+    (facts,) = get_args(derive.__annotations__["return"])
+    derivers.append(Deriver(_subjects(derive), _alternatives(facts), derive))
+    return derive
+
+
+@cache
+def rules_of(family: str) -> tuple[Rule, ...]:
+    """A family's rules by code, imported on first use."""
+    folder = family.lower()
+    for module in pkgutil.iter_modules([str(Path(__file__).with_name(folder))]):
+        import_module(f"{__package__}.{folder}.{module.name}")
+    return tuple(_rules[code] for code in sorted(_rules) if code.startswith(family))
+
+
+def all_rules() -> list[Rule]:
+    return [each for family in FAMILIES for each in rules_of(family)]

@@ -1,0 +1,1 @@
+"""What names mean: modules, scopes, symbols, C types and C headers."""

@@ -1,0 +1,1 @@
+"""Source text, positions and typed nodes. The only package that imports Cython."""

@@ -1,0 +1,112 @@
+"""The text of one file, and positions in it."""
+
+import io
+import re
+import tokenize
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+CYTHON_SUFFIXES = (".pyx", ".pxd", ".pxi")
+TEMPLATE_SUFFIXES = (".in", ".tp")
+
+# An unclosed literal runs to the end of its line or file, so that matching stays linear.
+STRING = (
+    r'"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"""|\Z)'
+    r"|'''(?:[^'\\]++|\\.?|'(?!''))*+(?:'''|\Z)"
+    r'|"(?:[^"\\\n]++|\\.?)*+"?'
+    r"|'(?:[^'\\\n]++|\\.?)*+'?"
+)
+_STRING_OR_COMMENT = re.compile(rf"#[^\n]*|{STRING}", re.DOTALL)
+
+
+class SourceError(Exception):
+    """A file cannot be read as Cython. Rows and columns start at 1."""
+
+    def __init__(self, code: str, message: str, row: int = 1, column: int = 1) -> None:
+        super().__init__(code, message, row, column)
+        self.code, self.message, self.row, self.column = code, message, row, column
+
+
+INVALID_SYNTAX, NOT_TEXT, OVER_LIMIT = "SYN001", "SYN002", "SYN003"
+
+
+def cython_suffix(path: Path) -> str | None:
+    """`.pyx`, `.pxd` or `.pxi`, also for a template of one; otherwise None."""
+    suffix = Path(path.stem).suffix if path.suffix in TEMPLATE_SUFFIXES else path.suffix
+    return suffix if suffix in CYTHON_SUFFIXES else None
+
+
+class SourceFile:
+    """Decoded text, without a BOM and with LF line ends whatever the file has."""
+
+    def __init__(self, path: Path, text: str, encoding: str = "utf-8") -> None:
+        self.path = path
+        self.text = text
+        self.encoding = encoding
+
+    @classmethod
+    def decode(cls, path: Path, data: bytes) -> "SourceFile":
+        if len(data) > MAX_FILE_BYTES:
+            raise SourceError(OVER_LIMIT, f"file is larger than {MAX_FILE_BYTES >> 20} MiB")
+        if b"\0" in data:
+            raise SourceError(NOT_TEXT, "file holds NUL bytes: it is binary, or saved as UTF-16")
+        try:
+            encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+            return cls(path, io.TextIOWrapper(io.BytesIO(data), encoding).read(), encoding)
+        except (SyntaxError, UnicodeError, LookupError) as error:
+            message = f"file cannot be decoded ({error}): save it as UTF-8 or add a coding line"
+            raise SourceError(NOT_TEXT, message) from error
+
+    @property
+    def is_template(self) -> bool:
+        return self.path.suffix in TEMPLATE_SUFFIXES
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        lengths = [len(line) + 1 for line in self.text.split("\n")]
+        return list(accumulate(lengths[:-1], initial=0))
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The row and column of an offset, both from 1."""
+        row = bisect_right(self.line_starts, offset)
+        return row, offset - self.line_starts[row - 1] + 1
+
+    def line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+    def line_end(self, offset: int) -> int:
+        """The offset of the line break that ends the line, or of the end of the text."""
+        end = self.text.find("\n", offset)
+        return len(self.text) if end < 0 else end
+
+    def indentation(self, offset: int) -> str:
+        line = self.text[self.line_start(offset) : self.line_end(offset)]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    @cached_property
+    def _literals(self) -> list[tuple[int, int]]:
+        return [match.span() for match in _STRING_OR_COMMENT.finditer(self.text)]
+
+    @cached_property
+    def comments(self) -> list[tuple[int, int]]:
+        """The start and end of each comment."""
+        return [span for span in self._literals if self.text[span[0]] == "#"]
+
+    @cached_property
+    def strings(self) -> list[tuple[int, int]]:
+        """The start and end of each string literal, from quote to quote."""
+        return [span for span in self._literals if self.text[span[0]] != "#"]
+
+    @cached_property
+    def skeleton(self) -> str:
+        """The text at the same offsets, with comments as spaces and each string as `"___"`."""
+        pieces, done = [], 0
+        for start, end in self._literals:
+            size = end - start
+            blank = " " * size if self.text[start] == "#" else f'"{"_" * (size - 2)}"'[:size]
+            pieces += self.text[done:start], blank
+            done = end
+        return "".join((*pieces, self.text[done:]))
