@@ -1,0 +1,1 @@
+"""Docstrings: from the literal in the source to the faults that a Sphinx build would report."""

@@ -1,0 +1,17 @@
+"""The `[tool.cylint.docstrings]` table."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Style = Literal["both", "numpy", "google", "plain"]
+
+
+class DocstringOptions(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+    """How the project's documentation reads its docstrings."""
+
+    # Which kinds of section napoleon rewrites; "plain" is reStructuredText alone.
+    style: Style = "both"
+    # The project's own names. Needed only for one that looks like a misspelt standard name.
+    roles: tuple[str, ...] = ()
+    directives: tuple[str, ...] = ()
