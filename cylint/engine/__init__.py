@@ -1,0 +1,1 @@
+"""Everything between the rules and the reports: which files, in which process, what to keep."""

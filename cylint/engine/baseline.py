@@ -1,0 +1,133 @@
+"""Known findings, recognised by what they say and where they belong, never by line number."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from cylint.engine.diagnostics import Diagnostic
+from cylint.engine.errors import UsageError, describe
+from cylint.engine.writing import write_file
+
+VERSION = 1
+
+
+class Entry(Struct, frozen=True, order=True, omit_defaults=True):
+    """One finding, or one item of a finding that lists several, such as a missing member."""
+
+    file: str
+    code: str
+    scope: str = ""
+    message: str = ""
+    item: str = ""
+    # Only tells apart findings that are otherwise alike.
+    source: str = ""
+
+
+class _Header(Struct):
+    version: int
+
+
+class _Document(Struct):
+    findings: list[Entry]
+
+
+class Comparison(Struct):
+    new: list[Diagnostic]
+    known: int
+    unmatched: list[Entry]
+
+
+def _entries(diagnostic: Diagnostic, root: Path) -> list[Entry]:
+    """None for a file that cannot be parsed: accepting that would switch off all its checks."""
+    if diagnostic.is_unparsable:
+        return []
+    file = Path(os.path.relpath(diagnostic.place.path, root)).as_posix()
+    source = " ".join(diagnostic.place.excerpt.split())
+    entry = Entry(file, diagnostic.code, diagnostic.scope, source=source)
+    itemised = [replace(entry, item=item) for item in diagnostic.items]
+    return itemised or [replace(entry, message=diagnostic.message)]
+
+
+def write_baseline(path: Path, diagnostics: Iterable[Diagnostic], root: Path) -> None:
+    entries = sorted(entry for each in diagnostics for entry in _entries(each, root))
+    lines = ",".join(f"\n    {json.dumps(msgspec.to_builtins(entry))}" for entry in entries)
+    try:
+        write_file(path, f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'.encode())
+    except OSError as error:
+        raise UsageError(f"{path}: {describe(error)}") from error
+
+
+def read_baseline(path: Path) -> list[Entry]:
+    try:
+        document = json.loads(path.read_bytes())
+        version = msgspec.convert(document, _Header).version
+        if version != VERSION:
+            raise UsageError(f"{path}: baseline version {version} is not {VERSION}; write it again")
+        return msgspec.convert(document, _Document).findings
+    except OSError as error:
+        raise UsageError(f"{path}: {describe(error)}; --write-baseline makes one") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: not a baseline: {error}") from error
+
+
+def _root(entries: list[Entry], files: Collection[Path], likely: Path) -> Path:
+    """The folder that the entries' paths start from: the one where most of them exist."""
+    listed = {entry.file for entry in entries}
+    candidates = {
+        folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)
+    }
+    tops = {name.partition("/")[0] for name in listed}
+
+    def merit(folder: Path) -> tuple[int, bool, int, Path]:
+        present = {top for top in tops if os.path.exists(folder / top)}
+        found = sum(
+            os.path.exists(folder / name) for name in listed if name.partition("/")[0] in present
+        )
+        return found, folder == likely, -len(folder.parts), folder
+
+    if all(os.path.exists(likely / name) for name in listed) and likely in candidates:
+        return likely
+    return max(candidates, key=merit, default=likely)
+
+
+def _take(available: Counter[Entry], entry: Entry, with_source: bool) -> bool:
+    key = entry if with_source else replace(entry, source="")
+    available[key] -= 1
+    return available[key] >= 0
+
+
+class Baseline:
+    def __init__(self, path: Path, files: Collection[Path], project_root: Path) -> None:
+        self._entries = read_baseline(path)
+        self.root = _root(self._entries, files, project_root)
+
+    def compare(self, diagnostics: Sequence[Diagnostic]) -> Comparison:
+        """Each entry excuses one finding or item, so one more of the same is new."""
+        open_entries = [_entries(each, self.root) for each in diagnostics]
+        unmatched = self._entries
+        for exact in (True, False):
+            available = Counter(each if exact else replace(each, source="") for each in unmatched)
+            open_entries = [
+                [entry for entry in listed if not _take(available, entry, exact)]
+                for listed in open_entries
+            ]
+            unmatched = [entry for entry in unmatched if _take(available, entry, exact)]
+        new = [
+            _stressing([entry.item for entry in remaining], diagnostic)
+            for diagnostic, remaining in zip(diagnostics, open_entries, strict=True)
+            if remaining or diagnostic.is_unparsable
+        ]
+        return Comparison(new, len(diagnostics) - len(new), unmatched)
+
+
+def _stressing(new_items: list[str], diagnostic: Diagnostic) -> Diagnostic:
+    if len(new_items) >= len(diagnostic.items):
+        return diagnostic
+    listed = ", ".join(f"`{item}`" for item in new_items)
+    return replace(diagnostic, message=f"{diagnostic.message} (not in the baseline: {listed})")

@@ -1,0 +1,94 @@
+"""Which settings govern a file: those of the nearest settings file, under the command line."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from cylint.engine.errors import UsageError, describe
+from cylint.engine.selection import Choice
+from cylint.engine.settings import Settings, Table, decode
+
+SETTINGS_FILES = ("cylint.toml", "pyproject.toml")
+
+
+def absolute(path: str | Path) -> Path:
+    """Symbolic links are kept, so that reports show the names the user knows."""
+    return Path(os.path.abspath(path))
+
+
+def _parse(text: str, origin: str) -> Table:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"{origin}: not valid TOML: {error}") from error
+
+
+def _read(file: Path) -> Table | None:
+    """None for a pyproject.toml that has no table for cylint."""
+    try:
+        text = file.read_text("utf-8-sig")
+    except OSError as error:
+        raise UsageError(f"{file}: {describe(error)}") from error
+    except UnicodeError as error:
+        raise UsageError(f"{file}: not UTF-8: {error}") from error
+    is_shared = file.name == "pyproject.toml"
+    if is_shared and "cylint" not in text:
+        return None
+    match _parse(text, str(file)):
+        case {"tool": {"cylint": dict(table)}}:
+            return table
+        case table:
+            return None if is_shared else table
+
+
+def _merged(base: Table, changes: Table) -> Table:
+    merged = base | changes
+    for key in base.keys() & changes.keys():
+        if isinstance(base[key], dict) and isinstance(changes[key], dict):
+            merged[key] = _merged(base[key], changes[key])
+    return merged
+
+
+class Configuration:
+    def __init__(self, config: Sequence[str], choice: Choice, include_dirs: Sequence[Path]) -> None:
+        """Each of `config` is a settings file to use for every path, or a line of TOML."""
+        self._choice = choice
+        self._include_dirs = tuple(absolute(folder) for folder in include_dirs)
+        self._overrides: Table = {}
+        self._nearest: dict[Path, Settings | None] = {}
+        files = [each for each in config if "=" not in each or os.path.isfile(each)]
+        if len(files) > 1:
+            raise UsageError("--config takes at most one settings file")
+        for line in config:
+            if line not in files:
+                self._overrides = _merged(self._overrides, _parse(line, "--config"))
+        decode(self._overrides, "--config")
+        cwd = Path.cwd()
+        self._forced = self._settings(cwd, files[0], _read(Path(files[0]))) if files else None
+        self.at_cwd = self._forced or self._search(cwd) or self._settings(cwd, "--config", {})
+
+    def _settings(self, root: Path, origin: str, table: Table | None) -> Settings:
+        keys, options = decode(_merged(table or {}, self._overrides), origin)
+        choices = Choice(keys.select, keys.extend_select, keys.ignore), self._choice
+        own = [
+            absolute(root / os.path.expanduser(os.path.expandvars(each)))
+            for each in keys.include_dirs
+        ]
+        return Settings(root, origin, keys, options, choices, (*self._include_dirs, *own))
+
+    def _search(self, folder: Path) -> Settings | None:
+        if folder not in self._nearest:
+            for file in (folder / name for name in SETTINGS_FILES):
+                if os.path.isfile(file) and (table := _read(file)) is not None:
+                    self._nearest[folder] = self._settings(folder, str(file), table)
+                    break
+            else:
+                is_top = folder.parent == folder
+                self._nearest[folder] = None if is_top else self._search(folder.parent)
+        return self._nearest[folder]
+
+    def governing(self, path: Path) -> Settings:
+        """The settings for an entry of a folder."""
+        return self._forced or self._search(path.parent) or self.at_cwd

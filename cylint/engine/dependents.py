@@ -1,0 +1,70 @@
+"""The files that may be affected by a change to a .pxd or .pxi, judged from names alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from cylint.engine.contents import read
+from cylint.syntax.source import cython_suffix
+
+_INCLUDE = re.compile(r"""\binclude[ \t]*["']([^"'\n]+)""")
+_CIMPORT = re.compile(
+    r"(?:\bfrom[ \t]*(?P<package>[\w.]+)[ \t]*|\b)cimport\b[ \t]*(?P<names>\([^()]*|[^\n;]*)"
+)
+_COMMENT_OR_CONTINUATION = re.compile(r"#[^\n]*|\\\r?\n")
+_DOTTED_NAME = re.compile(r"[\w.]+")
+
+
+def _stem(path: Path) -> str:
+    return path.name.partition(".")[0]
+
+
+def _names_of(path: Path) -> set[str]:
+    """How other files can refer to this one. A template goes by the name of its output."""
+    stem, suffix = _stem(path), cython_suffix(path)
+    if suffix != ".pxd":
+        return {path.name, f"{stem}{suffix}", path.stem}
+    return {
+        f"{stem}.pxd",
+        path.parent.name if stem == "__init__" else stem,
+        str(path.parent / stem),
+    }
+
+
+def _references(path: Path) -> Iterator[str]:
+    yield str(path.parent / _stem(path))  # its own .pxd
+    with suppress(OSError):  # checking the file reports this
+        text = _COMMENT_OR_CONTINUATION.sub(" ", read(path, {}).decode(errors="replace"))
+        yield from (PurePosixPath(name).name for name in _INCLUDE.findall(text))
+        for package, names in _CIMPORT.findall(text):
+            if package.endswith("."):  # `from . cimport name` may mean an __init__.pxd
+                yield from (folder.name for folder in path.parents[: len(package)])
+            for dotted in _DOTTED_NAME.findall(f"{package} {names}"):
+                yield from dotted.split(".")
+
+
+def dependents(changed: Iterable[Path], candidates: Iterable[Path]) -> set[Path]:
+    """Errs towards too many: two modules of one name in different packages both count."""
+    references = {path: set(_references(path)) for path in candidates}
+    users: dict[str, list[Path]] = {}
+    fragments: dict[str, list[Path]] = {}
+    for path, names in references.items():
+        for name in names:
+            users.setdefault(name, []).append(path)
+        if cython_suffix(path) != ".pxd":
+            for name in _names_of(path):
+                fragments.setdefault(name, []).append(path)
+    affected, waiting = set(), list(changed)
+    while waiting:
+        if (path := waiting.pop()) not in affected:
+            affected.add(path)
+            waiting += [user for name in _names_of(path) for user in users.get(name, ())]
+    # What an affected file includes is checked in its context, so it is affected too.
+    waiting = list(affected)
+    while waiting:
+        names = references.get(waiting.pop(), set())
+        included = {each for name in names for each in fragments.get(name, ())} - affected
+        affected |= included
+        waiting += included
+    return affected & references.keys()

@@ -1,0 +1,21 @@
+"""Mistakes of the user, as opposed to findings in the code."""
+
+from collections.abc import Iterable
+
+
+class UsageError(Exception):
+    """The run cannot start: a bad option, setting or baseline."""
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> str:
+    """A message about a word that is not known, with the nearest one that is."""
+    from difflib import get_close_matches
+
+    spellings = {each.lower(): each for each in known}
+    nearest = get_close_matches(word.lower(), spellings, n=1)
+    hint = f"; did you mean `{spellings[nearest[0]]}`?" if nearest else ""
+    return f"unknown {kind} `{word}`{hint}"
+
+
+def describe(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()

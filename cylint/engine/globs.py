@@ -1,0 +1,24 @@
+"""Path patterns, all in the syntax of .gitignore."""
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+@cache
+def compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    """Raises ValueError for a malformed pattern."""
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
+
+
+def verdict(patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool) -> bool | None:
+    """True if the path or a folder above it matches, False if `!` takes it back, else None."""
+    if not patterns or path == root:
+        return None
+    relative = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+    return compiled(patterns).check_file(relative + "/" * is_folder).include

@@ -1,0 +1,99 @@
+"""The settings of a project, and how they are read from TOML."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from cylint.engine import globs
+from cylint.engine.errors import UsageError, unknown
+from cylint.engine.selection import Choice, rules_matching, selected_rules
+from cylint.rules.options import RuleOptions
+
+Table = dict[str, Any]
+
+
+class Keys(Struct, frozen=True, rename="kebab"):
+    """The top-level keys. The sub-tables belong to the rules."""
+
+    select: tuple[str, ...] | None = None
+    extend_select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    per_file_ignores: dict[str, tuple[str, ...]] = {}
+    exclude: tuple[str, ...] = ()
+    extend_exclude: tuple[str, ...] = ()
+    respect_gitignore: bool = True
+    generated: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    baseline: str | None = None
+    cache_dir: str = ".cylint_cache"
+
+
+class Settings(Struct, frozen=True):
+    """A settings file together with the command line. Its paths are relative to `root`."""
+
+    root: Path
+    origin: str
+    keys: Keys
+    options: RuleOptions
+    choices: tuple[Choice, ...]
+    include_dirs: tuple[Path, ...]
+
+    def _matches(self, patterns: tuple[str, ...], path: Path, is_folder: bool = False) -> bool:
+        anchored = tuple(each[1:] if each.startswith("./") else each for each in patterns)
+        try:
+            return bool(globs.verdict(anchored, self.root, path, is_folder))
+        except ValueError as error:
+            raise UsageError(f"{self.origin}: {error}") from error
+
+    def excludes(self, path: Path, is_folder: bool = False) -> bool:
+        return self._matches(self.keys.exclude + self.keys.extend_exclude, path, is_folder)
+
+    def is_generated(self, path: Path) -> bool:
+        return self._matches(self.keys.generated, path)
+
+    def choices_for(self, path: Path) -> tuple[Choice, ...]:
+        ignored = tuple(
+            selector
+            for pattern, selectors in self.keys.per_file_ignores.items()
+            if self._matches((pattern.removeprefix("!"),), path) != pattern.startswith("!")
+            for selector in selectors
+        )
+        return (*self.choices, Choice(ignore=ignored))
+
+    def check_selectors(self) -> None:
+        """Apart from loading, because it imports the rules, which a warm run does without."""
+        try:
+            own = self.choices[0]
+            per_file = [each for listed in self.keys.per_file_ignores.values() for each in listed]
+            for selector in (*(own.select or ()), *own.extend_select, *own.ignore, *per_file):
+                rules_matching(selector)
+        except UsageError as error:
+            raise UsageError(f"{self.origin}: {error}") from error
+        selected_rules(self.choices)
+
+
+def _known_keys(*structs: type[Struct]) -> dict[str, Any]:
+    fields = [field for struct in structs for field in msgspec.structs.fields(struct)]
+    return {field.encode_name: field.type for field in fields}
+
+
+def _reject_unknown_keys(table: Table, known: dict[str, Any], prefix: str = "") -> None:
+    for key, value in table.items():
+        if key not in known:
+            raise UsageError(unknown("setting", prefix + key, [prefix + each for each in known]))
+        kind = known[key]
+        if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, Struct):
+            _reject_unknown_keys(value, _known_keys(kind), f"{prefix}{key}.")
+
+
+def decode(table: Table, origin: str) -> tuple[Keys, RuleOptions]:
+    if not table:
+        return Keys(), RuleOptions()
+    try:
+        _reject_unknown_keys(table, _known_keys(Keys, RuleOptions))
+        for_rules = {key: table[key] for key in _known_keys(RuleOptions) if key in table}
+        return msgspec.convert(table, Keys), msgspec.convert(for_rules, RuleOptions)
+    except (UsageError, msgspec.ValidationError) as error:
+        raise UsageError(f"{origin}: {str(error).replace('`$.', '`')}") from error

@@ -1,0 +1,141 @@
+"""`# cylint: ignore[...]`, `# cylint: ignore-file[...]` and `# no-cython-lint` comments."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from cylint.engine.errors import UsageError
+from cylint.engine.selection import ALWAYS_ON, EVERYTHING, covers, rules_matching
+from cylint.findings import Finding, Span
+from cylint.rules.registry import Rule
+from cylint.syntax.source import SourceFile
+
+UNUSED_SUPPRESSION = "GEN901"
+
+_DIRECTIVE = re.compile(
+    r"#\s*cylint\s*:\s*ignore(?P<file>-file)?(?:\s*\[(?P<rules>[^\]#]*)\]|(?![\w-]|\s*\[))"
+    r"|#\s*(?P<foreign>no-cython-lint)"
+)
+_SELECTOR = re.compile(r"[^\s,]+")
+_CODE = re.compile(r"\S")
+_STRUCTURE = re.compile(r"\\\n|[(\[{]|[)\]}]|\n|\Z")
+
+
+class Suppression(NamedTuple):
+    """One selector of one comment, which silences findings that start in `reach`."""
+
+    selector: str
+    directive: Span
+    reach: range
+
+
+def _line_before(code: str, comment: int) -> int:
+    """In the skeleton a string is one line, so a comment after a docstring reaches all of it."""
+    start = code.rfind("\n", 0, comment) + 1
+    while code.endswith("\\\n", 0, start):
+        start = code.rfind("\n", 0, start - 1) + 1
+    return start
+
+
+def _end_of_statement(code: str, start: int) -> int:
+    """The end of the logical line that begins here, or of the header under its decorators."""
+    depth = 0
+    for token in _STRUCTURE.finditer(code, start):
+        depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+        if token[0] == "\n" and depth <= 0:
+            following = _CODE.search(code, token.end())
+            if code[start] != "@" or not following:
+                return token.end()
+            start = following.start()
+    return len(code) + 1
+
+
+def _reach(source: SourceFile, start: int, end: int, reaches_below: bool) -> range:
+    code = source.skeleton
+    first = _line_before(code, start)
+    if reaches_below and not code[first:start].strip() and (below := _CODE.search(code, end)):
+        return range(first, _end_of_statement(code, below.start()))
+    return range(first, end + 1)
+
+
+def suppressions_in(source: SourceFile) -> Iterator[Suppression]:
+    if "cylint" not in source.text and "no-cython-lint" not in source.text:
+        return
+    for start, end in source.comments:
+        for match in _DIRECTIVE.finditer(source.text, start, end):
+            directive = Span(source.path, *match.span())
+            if match["foreign"]:
+                yield Suppression("GEN", directive, _reach(source, start, end, False))
+                continue
+            whole_file = range(len(source.text) + 1)
+            reach = whole_file if match["file"] else _reach(source, start, end, True)
+            listed = EVERYTHING if match["rules"] is None else match["rules"]
+            for selector in dict.fromkeys(_SELECTOR.findall(listed)):
+                yield Suppression(selector, directive, reach)
+
+
+class Silencer:
+    """Drops one file's suppressed findings, and remembers which suppressions did that."""
+
+    def __init__(self, source: SourceFile, rules: Sequence[Rule]) -> None:
+        self._source = source
+        self._rules = {rule.code: rule for rule in rules}
+        suppressions = list(suppressions_in(source))
+        self._idle = dict.fromkeys(suppressions)
+        self._file_wide = [each for each in suppressions if len(each.reach) > len(source.text)]
+        local = (each for each in suppressions if len(each.reach) <= len(source.text))
+        self._local = sorted(local, key=lambda each: each.reach.start)
+        self._furthest = list(accumulate((each.reach.stop for each in self._local), max))
+
+    def _reaching(self, offset: int) -> list[Suppression]:
+        first = bisect_right(self._furthest, offset)
+        last = bisect_right(self._local, offset, key=lambda each: each.reach.start)
+        return self._file_wide + [each for each in self._local[first:last] if offset in each.reach]
+
+    def _silences(self, finding: Finding) -> bool:
+        if finding.code.startswith(ALWAYS_ON):
+            return False
+        name = self._rules[finding.code].name
+        reaching = self._reaching(finding.span.start)
+        used = [each for each in reaching if covers(each.selector, finding.code, name)]
+        for each in used:
+            self._idle.pop(each, None)
+        return bool(used)
+
+    def _complaint(self, suppression: Suppression) -> str | None:
+        try:
+            meant = rules_matching(suppression.selector)
+        except UsageError as error:
+            return f"suppression names an {error}"
+        # A rule that did not run may still need it.
+        if all(rule.code in self._rules for rule in meant if not rule.opt_in or len(meant) == 1):
+            return f"suppression of `{suppression.selector}` silences nothing"
+        return None
+
+    def filter(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [finding for finding in findings if not self._silences(finding)]
+
+    def unused(self) -> list[Finding]:
+        """To be asked once all findings have been through `filter`."""
+        rule = self._rules.get(UNUSED_SUPPRESSION)
+        if rule is None:
+            return []
+        from cylint.rules.gen.unused_suppression import IdleSuppression
+
+        named, reports = (rule.code, rule.name), []
+        for each in list(self._idle):
+            is_ours = "cylint" in self._source.text[each.directive.start : each.directive.end]
+            if is_ours and each.selector not in named and (complaint := self._complaint(each)):
+                idle = IdleSuppression(each.directive, complaint)
+                reports += [
+                    replace(found, code=rule.code) for found in rule.check(idle, self._source)
+                ]
+        return [
+            report
+            for report in reports
+            if not any(each.selector in named for each in self._reaching(report.span.start))
+        ]

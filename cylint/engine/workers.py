@@ -1,0 +1,76 @@
+"""Worker processes. Unlike a standard pool, this one knows which file a dead worker was on."""
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+
+from cylint.engine.checking import Checker
+from cylint.engine.contents import Overlay
+from cylint.engine.diagnostics import Problem, Result
+from cylint.engine.jobs import Job
+
+
+def _serve(connection: Connection, parents_end: Connection, overlay: Overlay) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    parents_end.close()  # or a forked worker would outlive a killed parent
+    checker = Checker(overlay)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            for job in connection.recv():
+                connection.send(checker.check(job))
+
+
+class _Worker:
+    def __init__(self, overlay: Overlay) -> None:
+        self.connection, far_end = multiprocessing.Pipe()
+        arguments = far_end, self.connection, overlay
+        self._process = multiprocessing.Process(target=_serve, args=arguments, daemon=True)
+        self._process.start()
+        far_end.close()
+        self.jobs: deque[Job] = deque()
+
+    def assign(self, batch: list[Job]) -> None:
+        self.jobs.extend(batch)
+        with suppress(ConnectionError):  # a death shows when the answer is read
+            self.connection.send(batch)
+
+    def stop(self) -> int | None:
+        self._process.kill()
+        self._process.join()
+        self.connection.close()
+        return self._process.exitcode
+
+
+def _death(job: Job, status: int | None) -> Result:
+    cause = signal.strsignal(-status) if status and status < 0 else f"exit status {status}"
+    return Result(errors=[Problem(job.path, f"internal error: the worker process died ({cause})")])
+
+
+def check_in_workers(
+    batches: list[list[Job]], overlay: Overlay, count: int
+) -> Iterator[tuple[Job, Result]]:
+    waiting = deque(batches)
+    workers: list[_Worker] = []
+    try:
+        while waiting or any(worker.jobs for worker in workers):
+            while waiting and len(workers) < count:
+                workers.append(_Worker(overlay))
+            for worker in workers:
+                if waiting and not worker.jobs:
+                    worker.assign(waiting.popleft())
+            ready = wait([worker.connection for worker in workers if worker.jobs])
+            for worker in [each for each in workers if each.connection in ready]:
+                job = worker.jobs.popleft()
+                try:
+                    result = worker.connection.recv()
+                except (EOFError, OSError):
+                    result = _death(job, worker.stop())
+                    workers.remove(worker)
+                    waiting.extendleft([list(worker.jobs)] if worker.jobs else [])
+                yield job, result
+    finally:
+        for worker in workers:
+            worker.stop()

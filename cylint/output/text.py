@@ -1,0 +1,53 @@
+"""Paths and source text, made fit to print."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from cylint.engine.contents import digest
+from cylint.engine.diagnostics import Diagnostic, Place
+
+# Control characters, line separators, bidirectional overrides and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Source text must not be able to move the cursor or start a line of its own."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+@lru_cache(maxsize=1024)
+def _relative(path: Path, folder: str) -> str:
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
+
+
+def display_path(path: Path, folder: str | None = None) -> str:
+    """Relative to a folder, by default the working directory, if it lies inside."""
+    return _relative(path, folder or os.getcwd())
+
+
+def display_place(place: Place) -> str:
+    return printable(f"{display_path(place.path)}:{place.row}:{place.column}")
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
+def with_context(diagnostic: Diagnostic) -> list[str]:
+    """The message, related places and help, for formats that have only one field for them."""
+    related = [f"{display_place(note.place)}: {note.message}" for note in diagnostic.related]
+    advice = [f"help: {diagnostic.help}"] if diagnostic.help else []
+    return [printable(line) for line in (diagnostic.message, *related, *advice)]
+
+
+def fingerprints(diagnostics: Sequence[Diagnostic], folder: str | None = None) -> Iterator[str]:
+    """An identity for each finding that stays the same when lines move."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    for each in diagnostics:
+        key = display_path(each.place.path, folder), each.code, each.scope, each.message
+        seen[key] += 1
+        yield digest(ascii((key, seen[key])).encode()).hex()
