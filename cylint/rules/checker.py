@@ -1,0 +1,105 @@
+"""Run the selected rules over one file."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec import structs
+
+from cylint.findings import Finding, Span
+from cylint.rules.context import Context
+from cylint.rules.options import RuleOptions
+from cylint.rules.registry import Deriver, Rule, derivers
+from cylint.semantic.project import Project
+from cylint.syntax import nodes
+from cylint.syntax.source import SourceError
+from cylint.syntax.walk import DEFINITIONS, NodeIndex
+
+
+@dataclass
+class Checked:
+    findings: list[Finding] = field(default_factory=list)
+    crashes: list[str] = field(default_factory=list)
+
+
+def check_file(project: Project, path: Path, rules: Sequence[Rule], options: RuleOptions) -> Checked:
+    """A finding is kept only if it lies in this file. Raises `OSError` if that cannot be read."""
+    try:
+        file = project.parse(path)
+    except SourceError as error:
+        return Checked([_unreadable(project, path, error)])
+    scope = project.scope_of(path)
+    assert scope is not None
+    checker = _Checker(rules)
+    checker.check_scope(Context(file.source, file.tree, scope, NodeIndex(file.tree), options))
+    findings = (each for each in checker.findings if each.span.path == path)
+    ordered = sorted(findings, key=lambda each: (each.span.start, each.code, each.message))
+    return Checked(ordered, list(checker.crashes.values()))
+
+
+def _unreadable(project: Project, path: Path, error: SourceError) -> Finding:
+    start = end = 0
+    with suppress(SourceError):
+        source = project.source(path)
+        line = source.line_starts[min(error.row, len(source.line_starts)) - 1]
+        start = min(line + error.column - 1, source.line_end(line))
+        end = min(start + 1, source.line_end(line))
+    return Finding(Span(path, start, end), error.message, code=error.code)
+
+
+class _Checker:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.findings: dict[Finding, None] = {}
+        self.crashes: dict[str, str] = {}
+        self.takers: dict[type, list[Rule | Deriver]] = defaultdict(list)
+        for rule in rules:
+            for subject in rule.subjects:
+                self.takers[subject].append(rule)
+        wanted = tuple(self.takers)
+        for deriver in derivers:
+            if any(issubclass(subject, deriver.yields) for subject in wanted):
+                for subject in deriver.subjects:
+                    self.takers[subject].append(deriver)
+
+    def check_scope(self, ctx: Context) -> None:
+        self.offer([ctx.index.owner], ctx)
+        for kind, found in ctx.index.by_kind.items():
+            if kind in DEFINITIONS:
+                for definition in found:
+                    self.check_scope(_enter(definition, ctx))
+            elif kind in self.takers:
+                self.offer(found, ctx)
+
+    def offer(self, subjects: Sequence[object], ctx: Context) -> None:
+        """Give subjects of one kind to all that take it."""
+        for taker in self.takers.get(type(subjects[0]), ()):
+            for subject in subjects:
+                try:
+                    if isinstance(taker, Rule):
+                        for finding in taker.check(subject, ctx):
+                            self.findings[structs.replace(finding, code=taker.code, scope=ctx.name)] = None
+                    else:
+                        for fact in taker.derive(subject, ctx):
+                            self.offer([fact], ctx)
+                except Exception:
+                    name = taker.code if isinstance(taker, Rule) else taker.derive.__name__
+                    where = f" in `{ctx.name}`" if ctx.name else ""
+                    self.crashes.setdefault(name, f"{name} failed{where}:\n{traceback.format_exc(-6)}")
+
+
+def _enter(definition: nodes.FunctionDef | nodes.ClassDef | nodes.PropertyDef | nodes.CppClassDef, ctx: Context) -> Context:
+    scope = ctx.scope
+    match definition:
+        case nodes.FunctionDef():
+            scope = scope.function_scope(definition, ctx.source)
+        case nodes.ClassDef():
+            scope = scope.class_scope(definition, ctx.source)
+        case nodes.CppClassDef():
+            blocks = (each for each in ctx.ancestors(definition) if isinstance(each, nodes.ExternBlock))
+            scope = scope.child(definition, ctx.source, next(blocks, scope.extern))
+    index = NodeIndex(definition) if scope is ctx.scope else scope.index
+    name = f"{ctx.name}.{definition.name}".lstrip(".")
+    return Context(ctx.source, ctx.tree, scope, index, ctx.options, name)

@@ -1,0 +1,1 @@
+"""Exceptions at the C boundary."""

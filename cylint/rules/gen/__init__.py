@@ -1,0 +1,1 @@
+"""General Python and Cython mistakes."""

@@ -1,0 +1,1 @@
+"""Owners, lifetimes and leaks."""

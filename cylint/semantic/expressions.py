@@ -1,0 +1,297 @@
+"""What an expression refers to, and its type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from cylint.semantic import types
+from cylint.semantic.symbols import (
+    Class,
+    CppClass,
+    Enum,
+    EnumMember,
+    Function,
+    Imported,
+    Property,
+    Struct,
+    Symbol,
+    TypeAlias,
+    Variable,
+    is_python_object,
+    takes_instance,
+)
+from cylint.semantic.types import BINT, BYTES, OBJECT, PY_TYPES, STR, CppObject, Pointer, Type
+from cylint.syntax import nodes
+
+if TYPE_CHECKING:
+    from cylint.semantic.scopes import Scope
+
+_BUFFER_MEMBERS: dict[str, Type] = {"buf": Pointer(types.VOID), "format": Pointer(types.CHAR), "obj": OBJECT}
+_BYTES_METHODS = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "join", "format"}
+
+
+def resolve(scope: Scope, expr: nodes.Node) -> Symbol | None:
+    if type(expr) is nodes.Name:
+        return scope.lookup(expr.id)
+    if type(expr) is nodes.Attribute:
+        owner = resolve(scope, expr.value)
+        if owner is None or isinstance(owner, Variable | Property):
+            return instance_member(scope, scope.type_of(expr.value), expr.name)
+        if isinstance(owner, Class):
+            return instance_member(scope, owner, expr.name)
+        return static_member(owner, expr.name)
+    if type(expr) is nodes.Index:
+        # `function[int]` picks a specialisation, and `vector[int]` a template instance.
+        base = resolve(scope, expr.value)
+        return base if isinstance(base, Function | CppClass) else None
+    return None
+
+
+def static_member(owner: Symbol, name: str) -> Symbol | None:
+    named = owner.type if isinstance(owner, TypeAlias) else owner
+    match named:
+        case Imported():
+            return named.member(name)
+        case Enum():
+            return named.members.get(name)
+        case CppClass():
+            return _cpp_member(named, name)
+    return None
+
+
+def instance_member(scope: Scope, owner: Type | None, name: str) -> Symbol | None:
+    """Members of another module's class are limited to those that its .pxd declares."""
+    if isinstance(owner, Pointer):
+        owner = owner.target
+    match owner:
+        case Struct():
+            return owner.members.get(name)
+        case Class():
+            for cls in owner.lineage:
+                is_local = cls.scope.module in (scope.module, scope.module.interface)
+                body = cls.implementation if is_local else None
+                if found := cls.declaration.names.get(name) or (body and body.names.get(name)):
+                    return found
+        case CppObject():
+            return _cpp_member(owner.cls, name)
+    return None
+
+
+def _cpp_member(cls: CppClass, name: str) -> Symbol | None:
+    lineage = [cls]
+    for each in lineage:
+        if found := each.body.names.get(name):
+            return found
+        bases = (each.body.resolve_type(base) for base in each.node.bases)
+        lineage += [base.cls for base in bases if isinstance(base, CppObject) and base.cls not in lineage]
+    return None
+
+
+def callee(scope: Scope, call: nodes.Call) -> Function | None:
+    function = resolve(scope, call.function)
+    if not isinstance(function, Function):
+        return None
+    if len(function.overloads) == 1:
+        return function
+    count = len(call.args) + len(call.keywords)
+    fitting = (each for each in function.overloads if len(each.signature.parameters) == count)
+    return next(fitting, function)
+
+
+def receiver(scope: Scope, call: nodes.Call) -> nodes.Expr | None:
+    """The `obj` of `obj.method(...)`; None for `module.function(...)` or `Class.method(...)`."""
+    if type(call.function) is not nodes.Attribute:
+        return None
+    owner = resolve(scope, call.function.value)
+    return call.function.value if owner is None or isinstance(owner, Variable | Property) else None
+
+
+def bound_arguments(scope: Scope, call: nodes.Call, function: Function) -> dict[int, nodes.Expr]:
+    """The arguments by the position of their parameter. A cdef class's `self` is position 0."""
+    positional = call.args
+    if isinstance(function.scope.node, nodes.ClassDef):
+        if function.has_decorator("classmethod"):
+            positional = [call.function, *positional]
+        elif takes_instance(function.name, function.decorators) and (instance := receiver(scope, call)):
+            positional = [instance, *positional]
+    return match_arguments(function.signature, positional, call.keywords)
+
+
+def match_arguments(
+    signature: types.Signature, positional: list[nodes.Expr], keywords: list[nodes.Keyword]
+) -> dict[int, nodes.Expr]:
+    bound = {}
+    for position, (parameter, value) in enumerate(zip(signature.parameters, positional, strict=False)):
+        if parameter.node.kind != "positional" or isinstance(value, nodes.Starred):
+            break
+        bound[position] = value
+    for keyword in keywords:
+        for position, parameter in enumerate(signature.parameters):
+            if parameter.name == keyword.name:
+                bound[position] = keyword.value
+    return bound
+
+
+def type_of(scope: Scope, expr: nodes.Expr) -> Type | None:
+    rule = _TYPE_RULES.get(type(expr))
+    return rule(scope, expr) if rule else None
+
+
+def _value_type(symbol: Symbol | None) -> Type | None:
+    match symbol:
+        case Variable():
+            return symbol.type
+        case EnumMember():
+            return symbol.enum
+        case Function():
+            return OBJECT if symbol.is_def else symbol.signature
+        case Property() | Imported(is_cimport=False):
+            return OBJECT
+    return None
+
+
+def _attribute(scope: Scope, expr: nodes.Attribute) -> Type | None:
+    owner = scope.type_of(expr.value)
+    if isinstance(owner, Pointer):
+        owner = owner.target
+    if symbol := resolve(scope, expr):
+        return _specialised(_value_type(symbol), owner)
+    if owner is types.PY_BUFFER:
+        return _BUFFER_MEMBERS.get(expr.name)
+    return OBJECT if isinstance(owner, types.PyType) else None
+
+
+def _specialised(kind: Type | None, owner: Type | None) -> Type | None:
+    """Put a template's arguments in place of its parameters."""
+    kind = types.without_reference(kind)
+    match kind:
+        case types.TemplateParameter(name=name):
+            if not isinstance(owner, CppObject):
+                return None
+            return dict(zip(owner.cls.node.template_parameters, owner.args, strict=False)).get(name)
+        case Pointer(target=types.TemplateParameter() as target):
+            return Pointer(_specialised(target, owner), kind.to_const)
+        case CppObject(args=args) if args:
+            return CppObject(kind.cls, tuple(_specialised(each, owner) for each in args))
+    return kind
+
+
+def _call(scope: Scope, call: nodes.Call) -> Type | None:
+    function = call.function
+    if isinstance(function, nodes.New):
+        return Pointer(scope.resolve_type(function.type))
+    if found := callee(scope, call):
+        owner = scope.type_of(function.value) if isinstance(function, nodes.Attribute) else None
+        result = found.signature.result
+        if found.extern and found.c_name.endswith("::move") and call.args:
+            return scope.type_of(call.args[0])
+        return _specialised(result, owner.target if isinstance(owner, Pointer) else owner)
+    symbol = resolve(scope, function)
+    if isinstance(symbol, Class | Struct | Enum | CppClass | TypeAlias):
+        return scope.resolve_type(function)
+    return _python_call(scope, call)
+
+
+def _python_call(scope: Scope, call: nodes.Call) -> Type | None:
+    match call.function:
+        case nodes.Attribute(value=cls, name="__new__") if isinstance(made := resolve(scope, cls), Class):
+            return made
+        case nodes.Name(id=name) if scope.lookup(name) is None:
+            if name == "len":
+                return types.BASIC_TYPES["Py_ssize_t"]
+            return PY_TYPES.get(name) if name != "type" else OBJECT
+        case nodes.Attribute(value=value, name=name) if is_python_object(owner := scope.type_of(value)):
+            if name in ("encode", "tobytes"):
+                return BYTES
+            return owner if owner in (BYTES, STR) and name in _BYTES_METHODS else OBJECT
+    called = scope.type_of(call.function)
+    if isinstance(called, Pointer):
+        called = called.target
+    if isinstance(called, types.Signature):
+        return types.without_reference(called.result)
+    return OBJECT if is_python_object(called) else None
+
+
+def _index(scope: Scope, expr: nodes.Index) -> Type | None:
+    base = scope.type_of(expr.value)
+    indices = expr.index.items if isinstance(expr.index, nodes.Tuple) else [expr.index]
+    slices = sum(isinstance(each, nodes.Slice) for each in indices)
+    match base:
+        case Pointer() | types.Array() if slices:
+            return BYTES if types.is_c_string(base) else None
+        case Pointer(target=element) | types.Array(element=element):
+            return element
+        case types.MemoryView(element=element, dimensions=dimensions):
+            left = dimensions - len(indices) + slices
+            return types.MemoryView(element, left) if left > 0 else element
+        case CppObject():
+            operator = _cpp_member(base.cls, "operator[]")
+            return _specialised(operator.signature.result, base) if isinstance(operator, Function) else None
+        case types.PyType():
+            return base if slices else OBJECT
+    return None
+
+
+def _binary(scope: Scope, expr: nodes.BinOp) -> Type | None:
+    left, right = scope.type_of(expr.left), scope.type_of(expr.right)
+    if is_python_object(left) or is_python_object(right):
+        return left if left in (BYTES, STR) else OBJECT
+    addresses = [each for each in (left, right) if isinstance(each, Pointer | types.Array)]
+    match addresses:
+        case [types.Array(element=element)]:
+            return Pointer(element)
+        case [pointer]:
+            return pointer
+        case [_, _]:
+            return types.BASIC_TYPES["ptrdiff_t"]
+    numbers = [types.INT if isinstance(each, Enum) else each for each in (left, right)]
+    first, second = numbers
+    if not isinstance(first, types.Primitive) or not isinstance(second, types.Primitive):
+        return None
+    if first.kind != second.kind:
+        return second if first.kind == "int" else first
+    if expr.op == "/" and first.kind == "int":
+        return None  # It depends on `cdivision` and the language level.
+    if isinstance(expr.left, nodes.Number) or isinstance(expr.right, nodes.Number):
+        return second if isinstance(expr.left, nodes.Number) else first
+    return max(first, second, key=lambda each: each.size or 8)
+
+
+def _common(scope: Scope, *values: nodes.Expr) -> Type | None:
+    typed = [each for each in values if not isinstance(each, nodes.Constant)] or values
+    found = {scope.type_of(each) for each in typed}
+    return found.pop() if len(found) == 1 else OBJECT if all(map(is_python_object, found)) else None
+
+
+_CONSTANTS: dict[str, Type] = {"True": BINT, "False": BINT, "NULL": Pointer(types.VOID)}
+_STRINGS: dict[str, Type] = {"str": STR, "bytes": BYTES, "char": types.CHAR}
+_NUMBERS: dict[str, Type] = {"int": types.LONG, "float": types.DOUBLE}
+_TYPE_RULES: dict[type[nodes.Expr], Callable[[Scope, Any], Type | None]] = {
+    nodes.Name: lambda scope, expr: _value_type(scope.lookup(expr.id)),
+    nodes.Attribute: _attribute,
+    nodes.Call: _call,
+    nodes.Index: _index,
+    nodes.BinOp: _binary,
+    nodes.BoolOp: lambda scope, expr: _common(scope, *expr.values),
+    nodes.Conditional: lambda scope, expr: _common(scope, expr.body, expr.orelse),
+    nodes.UnaryOp: lambda scope, expr: BINT if expr.op == "not" else scope.type_of(expr.operand),
+    nodes.AddressOf: lambda scope, expr: Pointer(scope.type_of(expr.operand)),
+    nodes.Cast: lambda scope, expr: types.without_reference(scope.resolve_type(expr.type)),
+    nodes.Walrus: lambda scope, expr: scope.type_of(expr.value),
+    nodes.Compare: lambda scope, expr: BINT,
+    nodes.CompareChain: lambda scope, expr: BINT,
+    nodes.SizeOf: lambda scope, expr: types.SIZE_T,
+    nodes.Number: lambda scope, expr: _NUMBERS.get(expr.kind),
+    nodes.String: lambda scope, expr: _STRINGS[expr.kind],
+    nodes.FString: lambda scope, expr: STR,
+    nodes.Constant: lambda scope, expr: _CONSTANTS.get(expr.value, OBJECT),
+    nodes.Tuple: lambda scope, expr: PY_TYPES["tuple"],
+    nodes.List: lambda scope, expr: PY_TYPES["list"],
+    nodes.Set: lambda scope, expr: PY_TYPES["set"],
+    nodes.Dict: lambda scope, expr: PY_TYPES["dict"],
+    nodes.Comprehension: lambda scope, expr: PY_TYPES.get(expr.kind, OBJECT),
+    nodes.Lambda: lambda scope, expr: OBJECT,
+    nodes.Await: lambda scope, expr: OBJECT,
+    nodes.Yield: lambda scope, expr: OBJECT,
+}

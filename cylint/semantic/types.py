@@ -1,0 +1,190 @@
+"""C and Python types. `None` stands for a type that is unknown.
+
+Typedefs and `const` are resolved away. Structs, enums and classes are in `symbols`.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from cylint.syntax import nodes
+
+if TYPE_CHECKING:
+    from cylint.semantic.symbols import CppClass
+
+
+class Type:
+    pass
+
+
+@dataclass(frozen=True)
+class Primitive(Type):
+    """`size` is in bytes on 64-bit Linux; it is None for an extern typedef, which may be inexact."""
+
+    name: str
+    kind: Literal["int", "float", "complex", "void", "opaque"]
+    size: int | None = None
+    signed: bool = True
+    # `long` has another size on Windows, and `size_t` on 32-bit platforms.
+    varies: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Pointer(Type):
+    target: Type | None
+    to_const: bool = False
+    typedef: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        return self.typedef or f"{'const ' * self.to_const}{self.target or '...'}*"
+
+
+@dataclass(frozen=True)
+class Reference(Type):
+    """Only in signatures: an expression has the type referred to."""
+
+    target: Type | None
+    to_const: bool = False
+
+
+@dataclass(frozen=True)
+class Array(Type):
+    element: Type | None
+    length: int | None
+
+    def __str__(self) -> str:
+        return f"{self.element or '...'}[{self.length or ''}]"
+
+
+@dataclass(frozen=True)
+class MemoryView(Type):
+    element: Type | None
+    dimensions: int
+
+
+@dataclass(frozen=True)
+class CTuple(Type):
+    items: tuple[Type | None, ...]
+
+
+@dataclass(frozen=True)
+class Fused(Type):
+    name: str
+    options: tuple[Type | None, ...]
+
+
+@dataclass(frozen=True)
+class PyType(Type):
+    """`object`, or one of Python's built-in types."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class TemplateParameter(Type):
+    name: str
+
+
+@dataclass(frozen=True)
+class CppObject(Type):
+    """A C++ class, with its template arguments."""
+
+    cls: CppClass
+    args: tuple[Type | None, ...] = ()
+
+    def __str__(self) -> str:
+        return self.cls.name
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Type | None
+    node: nodes.Parameter
+
+
+@dataclass(frozen=True)
+class Signature(Type):
+    """A method's parameters include `self`. `node` is None for a `def`."""
+
+    result: Type | None
+    parameters: tuple[Parameter, ...]
+    node: nodes.FunctionType | None
+
+
+OBJECT, BYTES, STR = PyType("object"), PyType("bytes"), PyType("str")
+PY_TYPES = {
+    name: PyType(name)
+    for name in "object bytes bytearray str list dict set frozenset tuple type slice memoryview".split()  # noqa: SIM905
+} | {"unicode": STR, "basestring": STR}
+
+
+def _integers(size: int, signed: str, unsigned: str, varies: bool = False) -> list[Primitive]:
+    return [
+        Primitive(name, "int", size, is_signed, varies)
+        for names, is_signed in ((signed, True), (unsigned, False))
+        for name in names.split(", ")
+    ]
+
+
+BASIC_TYPES = {
+    each.name: each
+    for each in (
+        *_integers(1, "char, signed char", "unsigned char"),
+        *_integers(2, "short", "unsigned short"),
+        *_integers(4, "int, bint", "unsigned int, Py_UCS4"),
+        *_integers(8, "long long", "unsigned long long"),
+        *_integers(8, "long, Py_ssize_t, ssize_t, ptrdiff_t, Py_hash_t", "unsigned long, size_t", True),
+        Primitive("Py_UNICODE", "int"),
+        Primitive("void", "void"),
+        Primitive("float", "float", 4),
+        Primitive("double", "float", 8),
+        Primitive("long double", "float", 16, varies=True),
+        Primitive("float complex", "complex", 8),
+        Primitive("double complex", "complex", 16),
+        Primitive("long double complex", "complex", 32, varies=True),
+    )
+}
+# Extern typedefs whose size the C standard or NumPy fixes, whatever the declaration says.
+STANDARD_TYPEDEFS = {
+    each.name: each
+    for each in (
+        *(
+            integer
+            for bits in (8, 16, 32, 64)
+            for integer in _integers(bits // 8, f"int{bits}_t, npy_int{bits}", f"uint{bits}_t, npy_uint{bits}")
+        ),
+        *_integers(8, "intptr_t, Py_intptr_t, npy_intp", "uintptr_t, Py_uintptr_t, npy_uintp", True),
+        Primitive("bool", "int", 1, signed=False),
+        Primitive("npy_float32", "float", 4),
+        Primitive("npy_float64", "float", 8),
+    )
+}
+VOID, CHAR, INT, BINT = (BASIC_TYPES[name] for name in ("void", "char", "int", "bint"))
+LONG, SIZE_T, DOUBLE = (BASIC_TYPES[name] for name in ("long", "size_t", "double"))
+PY_BUFFER = Primitive("Py_buffer", "opaque")
+
+
+def is_integer(kind: Type | None) -> bool:
+    return isinstance(kind, Primitive) and kind.kind == "int"
+
+
+def is_float(kind: Type | None) -> bool:
+    return isinstance(kind, Primitive) and kind.kind == "float"
+
+
+def is_c_string(kind: Type | None) -> bool:
+    """A pointer to any kind of `char`, which Cython converts to and from `bytes`."""
+    target = kind.target if isinstance(kind, Pointer) else None
+    return isinstance(target, Primitive) and target.name.endswith("char")
+
+
+def without_reference(kind: Type | None) -> Type | None:
+    return kind.target if isinstance(kind, Reference) else kind

@@ -1,0 +1,85 @@
+"""Refuse nesting that would overflow the parser's stack or ours."""
+
+import re
+from collections.abc import Iterator
+
+from cylint.syntax.source import OVER_LIMIT, SourceError, SourceFile
+
+MAX_BRACKET_DEPTH = 100
+MAX_PATTERN_DEPTH = 10  # The parser backtracks in `case` patterns, doubling its work per level.
+MAX_OPERATOR_CHAIN = 2000
+MAX_BLOCK_DEPTH = 200
+# Enough Python frames for any analysis of a tree within those limits.
+RECURSION_LIMIT = 30_000
+
+_TOKEN = re.compile(r"[][(){},]|[-+*/%@&|^~<>.]|\b(?:and|or|not|in|is|if|for|lambda|inline|const)\b")
+_DEEP_INDENT = re.compile(rf"\n[ \t]{{{MAX_BLOCK_DEPTH}}}")
+_F_PREFIX = re.compile(r"[fFtT][rR]?\Z")
+_BRACKETS = str.maketrans("[{]}", "(())")
+
+
+def logical_lines(source: SourceFile) -> Iterator[tuple[int, str]]:
+    """The offset and skeleton of each logical line, with every bracket as a parenthesis."""
+    skeleton = source.skeleton.translate(_BRACKETS)
+    start = end = depth = 0
+    for line in skeleton.split("\n"):
+        end += len(line) + 1
+        depth += line.count("(") - line.count(")")
+        if depth <= 0 and not line.endswith("\\"):
+            yield start, skeleton[start : end - 1]
+            start, depth = end, 0
+    yield start, skeleton[start:]
+
+
+def check_limits(source: SourceFile) -> None:
+    for start, line in logical_lines(source):
+        brackets = line.count("(")
+        if brackets > MAX_PATTERN_DEPTH and re.match(r"\s*case\b.*:\s*$", line, re.DOTALL):
+            _check_expression(source, start, line, MAX_PATTERN_DEPTH)
+        elif brackets > MAX_BRACKET_DEPTH or len(line) > MAX_OPERATOR_CHAIN:
+            _check_expression(source, start, line, MAX_BRACKET_DEPTH)
+    for start, end in source.strings:
+        if end - start > MAX_BRACKET_DEPTH and _F_PREFIX.search(source.text, start - 2, start):
+            literal = source.text[start:end]
+            for field in re.finditer(r"\{[^}]*", literal):
+                _check_expression(source, start + field.start(), field[0], MAX_BRACKET_DEPTH)
+    if _DEEP_INDENT.search(source.skeleton):
+        _check_blocks(source)
+
+
+def _check_expression(source: SourceFile, start: int, text: str, max_brackets: int) -> None:
+    chains = [0]  # The length of the operator chain so far, at each open bracket.
+    in_lambda = False
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        if token in "([{":
+            chains[-1] += 1
+            chains.append(chains[-1])
+        elif token in ")]}":
+            chains = chains[:-1] or [0]
+        elif token != ",":
+            chains[-1] += 1
+            in_lambda |= token == "lambda"
+        elif not in_lambda:
+            chains[-1] = chains[-2] if len(chains) > 1 else 0
+        if len(chains) > max_brackets + 1:
+            _refuse(source, start + match.start(), f"brackets nest more than {max_brackets} deep")
+        if chains[-1] > MAX_OPERATOR_CHAIN:
+            message = f"expression chains more than {MAX_OPERATOR_CHAIN} operators"
+            _refuse(source, start + match.start(), message)
+
+
+def _check_blocks(source: SourceFile) -> None:
+    indents: list[int] = []
+    for start, line in logical_lines(source):
+        if code := line.lstrip():
+            indent = len(line) - len(code)
+            while indents and indents[-1] >= indent:
+                indents.pop()
+            indents.append(indent)
+            if len(indents) > MAX_BLOCK_DEPTH:
+                _refuse(source, start + indent, f"blocks nest more than {MAX_BLOCK_DEPTH} deep")
+
+
+def _refuse(source: SourceFile, offset: int, message: str) -> None:
+    raise SourceError(OVER_LIMIT, message, *source.position(offset))

@@ -1,0 +1,69 @@
+"""From text to tree."""
+
+import re
+import sys
+from typing import TYPE_CHECKING
+
+from cylint.syntax import nodes
+from cylint.syntax.compile_time import restore_compile_time_statements
+from cylint.syntax.limits import RECURSION_LIMIT, check_limits
+from cylint.syntax.lower_statements import StatementLowering
+from cylint.syntax.prepare import prepare
+from cylint.syntax.source import INVALID_SYNTAX, SourceError, SourceFile, cython_suffix
+
+if TYPE_CHECKING:
+    from cylint.syntax.cython_parser import Parse
+
+# A fragment may be included in a module, in a .pxd or in a class body.
+_LEVELS = {".pxd": ["module_pxd", "module"], ".pxi": ["module", "module_pxd", "c_class"]}
+_HEADER_COMMENTS = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+")
+_OPTION_COMMENT = re.compile(r"^#\s*(cython|distutils)\s*:(.*=.*)", re.MULTILINE)
+
+
+def parse(source: SourceFile) -> nodes.Module:
+    """Raises `SourceError`. The first call loads Cython's parser."""
+    check_limits(source)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    text, directives = prepare(source)
+    lowering = StatementLowering(source, directives)
+    doc = lowering.docstring_at(0)
+    if doc is not None:
+        # Only the module's parser skips a docstring before `from __future__`, and we do not use it.
+        text = text[: doc.at] + "\n" * text.count("\n", doc.at, doc.end) + text[doc.end :]
+    parsed = _run_parser(text, _LEVELS.get(cython_suffix(source.path) or "", ["module"]))
+    _check_names(source, parsed)
+    body = lowering.block(parsed.tree)
+    expressions = [lowering.expr(each) for each in parsed.compile_time_expressions]
+    restore_compile_time_statements(source, body, directives, expressions)
+    return nodes.Module(0, doc, body, *_option_comments(source))
+
+
+def _run_parser(text: str, levels: list[str]) -> "Parse":
+    """The build decides the language level and where a fragment lands, so any of them will do."""
+    from cylint.syntax.cython_parser import Parse
+
+    errors = []
+    for language_level in (3, 2):
+        for level in levels:
+            try:
+                return Parse(text, level, language_level)
+            except SourceError as error:
+                errors.append(error)
+    raise max(errors, key=lambda error: error.row)
+
+
+def _check_names(source: SourceFile, parsed: "Parse") -> None:
+    for name in parsed.names:
+        if not name.isascii() and not name.replace(".", "").isidentifier():
+            position = source.position(max(source.text.find(name), 0))
+            raise SourceError(INVALID_SYNTAX, f"Unrecognized character in {name!r}", *position)
+
+
+def _option_comments(source: SourceFile) -> tuple[dict[str, str], dict[str, str]]:
+    options: dict[str, dict[str, str]] = {"cython": {}, "distutils": {}}
+    header = _HEADER_COMMENTS.match(source.text)
+    for tool, settings in _OPTION_COMMENT.findall(header[0] if header else ""):
+        for setting in settings.split(",") if tool == "cython" else [settings]:
+            name, _, value = setting.partition("=")
+            options[tool][name.strip()] = value.strip()
+    return options["cython"], options["distutils"]

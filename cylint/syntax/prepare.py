@@ -1,0 +1,45 @@
+"""Rewrite the text for Cython's parser, keeping every token at its row and column."""
+
+import re
+from dataclasses import dataclass
+
+from cylint.syntax.source import SourceFile
+
+# The parser would follow an `include`, so it is shown a variable whose C name is the file.
+INCLUDE_MARKER = "cdef _i"
+
+_DIRECTIVE = re.compile(r"\n[ \t]*+(IF\b|ELIF\b|ELSE\b|DEF\b|include(?=[ \t]*[uUrR]?\"))")
+_REWRITES = {"ELIF": "IF  ", "ELSE": "IF 1", "include": INCLUDE_MARKER}
+_DOCSTRING = re.compile(r'[rRuU]?("_*")[ \t]*$', re.MULTILINE)
+_AFTER_HEADER = re.compile(r':[ \t]*\n\s*+(?=[rRuU]?")')
+
+
+@dataclass(frozen=True)
+class Directive:
+    keyword: str
+    at: int
+
+
+def prepare(source: SourceFile) -> tuple[str, list[Directive]]:
+    """The text to parse, and the compile-time statements in it."""
+    directives = [
+        Directive(match[1], match.start(1) - 1)
+        for match in _DIRECTIVE.finditer(f"\n{source.skeleton}")
+    ]
+    replacements = [
+        (each.at, each.at + len(each.keyword), _REWRITES[each.keyword])
+        for each in directives
+        if each.keyword in _REWRITES
+    ]
+    # Docstrings are read from the source, and lexing them is much of the parser's work.
+    for header in _AFTER_HEADER.finditer(source.skeleton):
+        if literal := _DOCSTRING.match(source.skeleton, header.end()):
+            start, end = literal.span(1)
+            quotes = source.text[start : start + 3]
+            if quotes in ('"""', "'''") and end < len(source.text):
+                replacements.append((start, end, '""' + "\n" * source.text.count("\n", start, end)))
+    pieces, done = [], 0
+    for start, end, text in sorted(replacements):
+        pieces += source.text[done:start], text
+        done = end
+    return "".join((*pieces, source.text[done:])), directives

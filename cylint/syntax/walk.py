@@ -1,0 +1,138 @@
+"""Generic traversal of the tree."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from cylint.syntax import nodes
+from cylint.syntax.nodes import Node, Stmt
+
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+def _node_classes(base: type[Node]) -> Iterator[type[Node]]:
+    yield base
+    for subclass in base.__subclasses__():
+        yield from _node_classes(subclass)
+
+
+def _child_fields(kind: type[Node]) -> tuple[str, ...]:
+    annotations: dict[str, str] = kind.__dict__.get("__annotations__", {})
+    return tuple(
+        name
+        for name, annotation in annotations.items()
+        if _NODE_NAMES.intersection(re.findall(r"\w+", annotation))
+    )
+
+
+NODE_CLASSES = tuple(_node_classes(Node))
+_NODE_NAMES = {kind.__name__ for kind in NODE_CLASSES}
+_FIELDS = {kind: _child_fields(kind) for kind in NODE_CLASSES}
+_LEAVES = {kind for kind, fields in _FIELDS.items() if not fields}
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly below, in the order of the node's fields."""
+    found: list[Node] = []
+    for name in _FIELDS[type(node)]:
+        value = getattr(node, name)
+        if type(value) is list:
+            found += value
+        elif value is not None:
+            found.append(value)
+    if type(node) is nodes.FunctionDef and node.signature is not None:
+        # The signature lists the parameters too.
+        del found[len(node.decorators) : len(node.decorators) + len(node.parameters)]
+    return found
+
+
+def walk(*roots: Node, skip: Iterable[type[Node]] = ()) -> list[Node]:
+    """The roots and all below them, breadth first. Nodes of a `skip` kind are not entered."""
+    found = list(roots)
+    closed = _LEAVES.union(skip) if skip else _LEAVES
+    for node in found:
+        if type(node) not in closed:
+            found += children(node)
+    return found
+
+
+def blocks(statement: Stmt) -> list[list[Stmt]]:
+    """The lists of statements directly inside a compound statement, in source order."""
+    match statement:
+        case nodes.If():
+            return [*(branch.body for branch in statement.branches), statement.orelse]
+        case nodes.While() | nodes.For():
+            return [statement.body, statement.orelse]
+        case nodes.Try():
+            handlers = (handler.body for handler in statement.handlers)
+            return [statement.body, *handlers, statement.orelse, statement.final]
+        case nodes.Match():
+            return [case.body for case in statement.cases]
+    body: list[Stmt] | None = getattr(statement, "body", None)
+    return [] if body is None else [body]
+
+
+_CONTROL_FLOW = {nodes.If, nodes.While, nodes.For, nodes.Try, nodes.Match, nodes.With}
+
+
+def statements(body: list[Stmt]) -> Iterator[Stmt]:
+    """The statements of one scope in source order: enters control flow, not definitions."""
+    pending = body[::-1]
+    while pending:
+        statement = pending.pop()
+        yield statement
+        if type(statement) in _CONTROL_FLOW:
+            for block in reversed(blocks(statement)):
+                pending += block[::-1]
+
+
+def dotted_name(expr: Node) -> str | None:
+    """`a.b.c` for a chain of attributes on a name."""
+    match expr:
+        case nodes.Name(id=name):
+            return name
+        case nodes.Attribute(value=value, name=name) if owner := dotted_name(value):
+            return f"{owner}.{name}"
+    return None
+
+
+def without_casts(expr: nodes.Expr) -> nodes.Expr:
+    while type(expr) is nodes.Cast:
+        expr = expr.operand
+    return expr
+
+
+def integer_value(expr: Node | None) -> int | None:
+    """The value of an integer literal, signed or not."""
+    match expr:
+        case nodes.Number(text=text, kind="int") if len(text) < 100:
+            is_c_octal = text[0] == "0" and text.isdigit() and not {"8", "9"} & set(text)
+            return int(text, 8 if is_c_octal else 10 if text.isdigit() else 0)
+        case nodes.UnaryOp(op="-", operand=operand):
+            value = integer_value(operand)
+            return None if value is None else -value
+    return None
+
+
+DEFINITIONS = (nodes.FunctionDef, nodes.ClassDef, nodes.PropertyDef, nodes.CppClassDef)
+
+
+class NodeIndex:
+    """The nodes of one scope's text, by kind. Nested definitions are listed but not entered."""
+
+    def __init__(self, owner: Node) -> None:
+        self.owner = owner
+        self.by_kind: dict[type[Node], list[Any]] = defaultdict(list)
+        for node in walk(*children(owner), skip=DEFINITIONS):
+            self.by_kind[type(node)].append(node)
+
+    def all(self, kind: type[AnyNode]) -> Sequence[AnyNode]:
+        """Outer nodes first, which is not source order."""
+        return self.by_kind.get(kind, ())
+
+    @cached_property
+    def parents(self) -> dict[Node, Node]:
+        inner = (each for kind, found in self.by_kind.items() if kind not in DEFINITIONS for each in found)
+        return {child: node for node in (self.owner, *inner) for child in children(node)}
