@@ -25,7 +25,9 @@ class Checked:
     crashes: list[str] = field(default_factory=list)
 
 
-def check_file(project: Project, path: Path, rules: Sequence[Rule], options: RuleOptions) -> Checked:
+def check_file(
+    project: Project, path: Path, rules: Sequence[Rule], options: RuleOptions
+) -> Checked:
     """A finding is kept only if it lies in this file. Raises `OSError` if that cannot be read."""
     try:
         file = project.parse(path)
@@ -80,17 +82,24 @@ class _Checker:
                 try:
                     if isinstance(taker, Rule):
                         for finding in taker.check(subject, ctx):
-                            self.findings[structs.replace(finding, code=taker.code, scope=ctx.name)] = None
+                            self.findings[
+                                structs.replace(finding, code=taker.code, scope=ctx.name)
+                            ] = None
                     else:
                         for fact in taker.derive(subject, ctx):
                             self.offer([fact], ctx)
                 except Exception:
                     name = taker.code if isinstance(taker, Rule) else taker.derive.__name__
                     where = f" in `{ctx.name}`" if ctx.name else ""
-                    self.crashes.setdefault(name, f"{name} failed{where}:\n{traceback.format_exc(-6)}")
+                    self.crashes.setdefault(
+                        name, f"{name} failed{where}:\n{traceback.format_exc(-6)}"
+                    )
 
 
-def _enter(definition: nodes.FunctionDef | nodes.ClassDef | nodes.PropertyDef | nodes.CppClassDef, ctx: Context) -> Context:
+def _enter(
+    definition: nodes.FunctionDef | nodes.ClassDef | nodes.PropertyDef | nodes.CppClassDef,
+    ctx: Context,
+) -> Context:
     scope = ctx.scope
     match definition:
         case nodes.FunctionDef():
@@ -98,7 +107,9 @@ def _enter(definition: nodes.FunctionDef | nodes.ClassDef | nodes.PropertyDef | 
         case nodes.ClassDef():
             scope = scope.class_scope(definition, ctx.source)
         case nodes.CppClassDef():
-            blocks = (each for each in ctx.ancestors(definition) if isinstance(each, nodes.ExternBlock))
+            blocks = (
+                each for each in ctx.ancestors(definition) if isinstance(each, nodes.ExternBlock)
+            )
             scope = scope.child(definition, ctx.source, next(blocks, scope.extern))
     index = NodeIndex(definition) if scope is ctx.scope else scope.index
     name = f"{ctx.name}.{definition.name}".lstrip(".")

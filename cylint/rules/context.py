@@ -44,7 +44,7 @@ class Context:
         """The class whose body or method this is."""
         if isinstance(self.scope, ClassScope):
             return self.scope.symbol
-        return self.function and self.function.owner
+        return self.function.owner if self.function else None
 
     def type_of(self, expr: nodes.Expr) -> Type | None:
         return self.scope.type_of(expr)

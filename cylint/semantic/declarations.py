@@ -70,7 +70,10 @@ class Declarer:
                 self.bind(statement.target, statement.value)
 
     def _aug_assign(self, statement: nodes.AugAssign) -> None:
-        self.bind(statement.target, nodes.BinOp(statement.at, statement.op, statement.target, statement.value))
+        self.bind(
+            statement.target,
+            nodes.BinOp(statement.at, statement.op, statement.target, statement.value),
+        )
 
     def _for(self, statement: nodes.For) -> None:
         self.bind(statement.target)
@@ -98,7 +101,9 @@ class Declarer:
         for alias in statement.names:
             self._imported(alias, f"{statement.module}.{alias.name}".lstrip("."), statement)
 
-    def _imported(self, alias: nodes.Alias, dotted: str, statement: nodes.Import | nodes.ImportFrom) -> None:
+    def _imported(
+        self, alias: nodes.Alias, dotted: str, statement: nodes.Import | nodes.ImportFrom
+    ) -> None:
         symbol = self._new(Imported, alias.bound_name, alias)
         symbol.dotted, symbol.is_cimport = dotted, statement.is_cimport
         symbol.level = getattr(statement, "level", 0)
@@ -141,7 +146,12 @@ class Declarer:
             self._function(node, node.decorators, node.kind == "cpdef")
         self.scope.definitions.append((node, self.source))
 
-    def _function(self, node: nodes.FunctionDef | nodes.CVariable, decorators: list[nodes.Expr], is_cpdef: bool) -> None:
+    def _function(
+        self,
+        node: nodes.FunctionDef | nodes.CVariable,
+        decorators: list[nodes.Expr],
+        is_cpdef: bool,
+    ) -> None:
         function = self._new(Function, node.name, node)
         function.decorators, function.is_cpdef = decorators, is_cpdef
         existing = self.scope.names.get(node.name)

@@ -27,7 +27,11 @@ from cylint.syntax import nodes
 if TYPE_CHECKING:
     from cylint.semantic.scopes import Scope
 
-_BUFFER_MEMBERS: dict[str, Type] = {"buf": Pointer(types.VOID), "format": Pointer(types.CHAR), "obj": OBJECT}
+_BUFFER_MEMBERS: dict[str, Type] = {
+    "buf": Pointer(types.VOID),
+    "format": Pointer(types.CHAR),
+    "obj": OBJECT,
+}
 _BYTES_METHODS = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "join", "format"}
 
 
@@ -84,7 +88,9 @@ def _cpp_member(cls: CppClass, name: str) -> Symbol | None:
         if found := each.body.names.get(name):
             return found
         bases = (each.body.resolve_type(base) for base in each.node.bases)
-        lineage += [base.cls for base in bases if isinstance(base, CppObject) and base.cls not in lineage]
+        lineage += [
+            base.cls for base in bases if isinstance(base, CppObject) and base.cls not in lineage
+        ]
     return None
 
 
@@ -113,7 +119,9 @@ def bound_arguments(scope: Scope, call: nodes.Call, function: Function) -> dict[
     if isinstance(function.scope.node, nodes.ClassDef):
         if function.has_decorator("classmethod"):
             positional = [call.function, *positional]
-        elif takes_instance(function.name, function.decorators) and (instance := receiver(scope, call)):
+        elif takes_instance(function.name, function.decorators) and (
+            instance := receiver(scope, call)
+        ):
             positional = [instance, *positional]
     return match_arguments(function.signature, positional, call.keywords)
 
@@ -122,7 +130,9 @@ def match_arguments(
     signature: types.Signature, positional: list[nodes.Expr], keywords: list[nodes.Keyword]
 ) -> dict[int, nodes.Expr]:
     bound = {}
-    for position, (parameter, value) in enumerate(zip(signature.parameters, positional, strict=False)):
+    for position, (parameter, value) in enumerate(
+        zip(signature.parameters, positional, strict=False)
+    ):
         if parameter.node.kind != "positional" or isinstance(value, nodes.Starred):
             break
         bound[position] = value
@@ -195,13 +205,17 @@ def _call(scope: Scope, call: nodes.Call) -> Type | None:
 
 def _python_call(scope: Scope, call: nodes.Call) -> Type | None:
     match call.function:
-        case nodes.Attribute(value=cls, name="__new__") if isinstance(made := resolve(scope, cls), Class):
+        case nodes.Attribute(value=cls, name="__new__") if isinstance(
+            made := resolve(scope, cls), Class
+        ):
             return made
         case nodes.Name(id=name) if scope.lookup(name) is None:
             if name == "len":
                 return types.BASIC_TYPES["Py_ssize_t"]
             return PY_TYPES.get(name) if name != "type" else OBJECT
-        case nodes.Attribute(value=value, name=name) if is_python_object(owner := scope.type_of(value)):
+        case nodes.Attribute(value=value, name=name) if is_python_object(
+            owner := scope.type_of(value)
+        ):
             if name in ("encode", "tobytes"):
                 return BYTES
             return owner if owner in (BYTES, STR) and name in _BYTES_METHODS else OBJECT
@@ -227,7 +241,11 @@ def _index(scope: Scope, expr: nodes.Index) -> Type | None:
             return types.MemoryView(element, left) if left > 0 else element
         case CppObject():
             operator = _cpp_member(base.cls, "operator[]")
-            return _specialised(operator.signature.result, base) if isinstance(operator, Function) else None
+            return (
+                _specialised(operator.signature.result, base)
+                if isinstance(operator, Function)
+                else None
+            )
         case types.PyType():
             return base if slices else OBJECT
     return None

@@ -33,7 +33,11 @@ class Includers:
             if includer := self._included_from(directory).get(path):
                 return includer
             if any(marker in self._listing(directory) for marker in _PROJECT_MARKERS):
-                return self._included_below(directory).get(path.name) if path.suffix == ".pxi" else None
+                return (
+                    self._included_below(directory).get(path.name)
+                    if path.suffix == ".pxi"
+                    else None
+                )
         return None
 
     def _list(self, directory: Path) -> list[str]:
@@ -57,7 +61,9 @@ class Includers:
         found: dict[str, Path] = {}
         for directory, subdirectories, files in os.walk(root):
             is_environment = "pyvenv.cfg" in files
-            subdirectories[:] = sorted(name for name in subdirectories if name[0] != "." and not is_environment)
+            subdirectories[:] = sorted(
+                name for name in subdirectories if name[0] != "." and not is_environment
+            )
             for includer, filename in self._includes(Path(directory)):
                 if not os.path.isfile(includer.parent / filename) or ".." in filename:
                     found.setdefault(os.path.basename(filename), includer)

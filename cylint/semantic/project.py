@@ -25,7 +25,9 @@ class ParsedFile:
 class Project:
     """Paths are absolute. `overlay` gives contents that replace those on disk."""
 
-    def __init__(self, include_dirs: Sequence[Path] = (), overlay: Mapping[Path, bytes] = {}) -> None:
+    def __init__(
+        self, include_dirs: Sequence[Path] = (), overlay: Mapping[Path, bytes] = {}
+    ) -> None:
         self.include_dirs = include_dirs
         self.overlay = overlay
         self._includers = Includers(overlay)
@@ -89,7 +91,7 @@ class Project:
     def module(self, path: Path) -> Module | None:
         if path not in self._modules:
             file = self.try_parse(path)
-            self._modules[path] = file and Module(self, file)
+            self._modules[path] = Module(self, file) if file else None
         return self._modules[path]
 
     def scope_of(self, path: Path) -> Scope | None:

@@ -86,7 +86,9 @@ class Scope:
     def is_declared_in_pxd(self, name: str) -> bool:
         return False
 
-    def child(self, node: nodes.CppClassDef, source: SourceFile, extern: nodes.ExternBlock | None = None) -> Scope:
+    def child(
+        self, node: nodes.CppClassDef, source: SourceFile, extern: nodes.ExternBlock | None = None
+    ) -> Scope:
         return self._child(Scope, node, source, extern)
 
     def class_scope(self, node: nodes.ClassDef, source: SourceFile) -> ClassScope:
@@ -95,7 +97,13 @@ class Scope:
     def function_scope(self, node: nodes.FunctionDef, source: SourceFile) -> FunctionScope:
         return self._child(FunctionScope, node, source)
 
-    def _child(self, kind: type[AnyScope], node: Any, source: SourceFile, extern: nodes.ExternBlock | None = None) -> AnyScope:
+    def _child(
+        self,
+        kind: type[AnyScope],
+        node: Any,
+        source: SourceFile,
+        extern: nodes.ExternBlock | None = None,
+    ) -> AnyScope:
         if node not in self._children:
             self._children[node] = kind(node, source, self, extern)
         return cast(AnyScope, self._children[node])
@@ -107,7 +115,7 @@ class Scope:
         outer = self.parent
         while isinstance(outer, ClassScope):
             outer = outer.parent
-        return outer and outer.binding(name)
+        return outer.binding(name) if outer else None
 
     def lookup(self, name: str) -> Symbol | None:
         """What a name stands for, through cimports. None for a builtin or an unknown name."""
@@ -179,7 +187,7 @@ class Module(Scope):
     def _use(self, paths: Iterable[Path]) -> Module | None:
         """The module in the first of the paths that exists."""
         path = self.find_file(paths)
-        module = path and self.project.module(path)
+        module = self.project.module(path) if path else None
         if module is not None:
             self.used.add(module)
         return module
@@ -213,10 +221,12 @@ class Module(Scope):
 
     def include(self, node: nodes.Include, source: SourceFile, scope: Scope) -> ParsedFile | None:
         """The file to splice in, unless it is missing, broken or included already."""
-        path = self.find_file(search.include_paths(node.filename, source.path, self.project.include_dirs))
+        path = self.find_file(
+            search.include_paths(node.filename, source.path, self.project.include_dirs)
+        )
         if path in self.files:
             return None
-        file = path and self.project.try_parse(path)
+        file = self.project.try_parse(path) if path else None
         if file is None:
             self.has_missing_include = True
         else:
@@ -250,7 +260,10 @@ class ClassScope(Scope):
     @cached_property
     def symbol(self) -> Class:
         found = self.parent.binding(self.node.name)
-        if isinstance(found, Class) and self in (found.declaration, self.parent.class_bodies.get(found.name)):
+        if isinstance(found, Class) and self in (
+            found.declaration,
+            self.parent.class_bodies.get(found.name),
+        ):
             return found
         # One of several classes with this name.
         own = Class(self.node.name, self.node, self.source, self.parent)

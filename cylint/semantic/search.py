@@ -16,7 +16,7 @@ _BUNDLED_PACKAGES = {"libc", "libcpp", "cpython", "posix"}
 def bundled_directory() -> Path:
     """Cython's own declarations of libc, libcpp and cpython."""
     spec = find_spec("Cython")
-    return Path(spec and spec.origin or "").with_name("Includes")
+    return Path((spec and spec.origin) or "").with_name("Includes")
 
 
 @cache
@@ -24,7 +24,9 @@ def _installed_directories() -> list[Path]:
     return [Path(entry) for entry in sys.path if entry.endswith("-packages")]
 
 
-def module_paths(dotted: str, level: int, directory: Path, include_dirs: Sequence[Path]) -> Iterator[Path]:
+def module_paths(
+    dotted: str, level: int, directory: Path, include_dirs: Sequence[Path]
+) -> Iterator[Path]:
     """Any directory above the importer may be the root: packages need no `__init__`."""
     parts = dotted.split(".") if dotted else []
     above = [directory, *directory.parents]
@@ -45,7 +47,9 @@ def module_paths(dotted: str, level: int, directory: Path, include_dirs: Sequenc
         yield root.joinpath(*parts, "__init__.pxd")
 
 
-def include_paths(filename: str, includer: Path, include_dirs: Sequence[Path] = ()) -> Iterator[Path]:
+def include_paths(
+    filename: str, includer: Path, include_dirs: Sequence[Path] = ()
+) -> Iterator[Path]:
     for root in (*includer.parents, *include_dirs):
         yield Path(os.path.normpath(root / filename))
 

@@ -184,7 +184,7 @@ class Class(Symbol, Type):
     def implementation(self) -> ClassScope | None:
         """The body with the methods. For a class from a .pxd, this parses the .pyx beside it."""
         module = None if self.node.is_extern else self.scope.implementation
-        return module and module.class_bodies.get(self.name)
+        return module.class_bodies.get(self.name) if module else None
 
     @cached_property
     def bases(self) -> list[Type | None]:
@@ -217,8 +217,9 @@ class Class(Symbol, Type):
     def member(self, name: str) -> Symbol | None:
         """Any member, `def` methods and properties included."""
         for cls in self.lineage:
-            found = cls.declaration.names.get(name)
-            if found := found or (cls.implementation and cls.implementation.names.get(name)):
+            if found := cls.declaration.names.get(name):
+                return found
+            if cls.implementation and (found := cls.implementation.names.get(name)):
                 return found
         return None
 
@@ -242,7 +243,7 @@ class Imported(Symbol):
         """The symbol that is cimported; None for a module, and for what cannot be found."""
         owner, _, name = self.dotted.rpartition(".")
         module = self.module(owner) if self.is_cimport and (owner or self.level) else None
-        return module and module.lookup(name)
+        return module.lookup(name) if module else None
 
     @cached_property
     def _members(self) -> dict[str, Symbol]:

@@ -20,7 +20,7 @@ class Type:
 
 @dataclass(frozen=True)
 class Primitive(Type):
-    """`size` is in bytes on 64-bit Linux; it is None for an extern typedef, which may be inexact."""
+    """`size` is in bytes on 64-bit Linux, or None: an extern typedef may be inexact."""
 
     name: str
     kind: Literal["int", "float", "complex", "void", "opaque"]
@@ -120,10 +120,22 @@ class Signature(Type):
 
 
 OBJECT, BYTES, STR = PyType("object"), PyType("bytes"), PyType("str")
-PY_TYPES = {
-    name: PyType(name)
-    for name in "object bytes bytearray str list dict set frozenset tuple type slice memoryview".split()  # noqa: SIM905
-} | {"unicode": STR, "basestring": STR}
+_BUILTINS = (
+    object,
+    bytes,
+    bytearray,
+    str,
+    list,
+    dict,
+    set,
+    frozenset,
+    tuple,
+    type,
+    slice,
+    memoryview,
+)
+PY_TYPES = {each.__name__: PyType(each.__name__) for each in _BUILTINS}
+PY_TYPES |= {"unicode": STR, "basestring": STR}
 
 
 def _integers(size: int, signed: str, unsigned: str, varies: bool = False) -> list[Primitive]:
@@ -141,7 +153,9 @@ BASIC_TYPES = {
         *_integers(2, "short", "unsigned short"),
         *_integers(4, "int, bint", "unsigned int, Py_UCS4"),
         *_integers(8, "long long", "unsigned long long"),
-        *_integers(8, "long, Py_ssize_t, ssize_t, ptrdiff_t, Py_hash_t", "unsigned long, size_t", True),
+        *_integers(
+            8, "long, Py_ssize_t, ssize_t, ptrdiff_t, Py_hash_t", "unsigned long, size_t", True
+        ),
         Primitive("Py_UNICODE", "int"),
         Primitive("void", "void"),
         Primitive("float", "float", 4),
@@ -159,9 +173,13 @@ STANDARD_TYPEDEFS = {
         *(
             integer
             for bits in (8, 16, 32, 64)
-            for integer in _integers(bits // 8, f"int{bits}_t, npy_int{bits}", f"uint{bits}_t, npy_uint{bits}")
+            for integer in _integers(
+                bits // 8, f"int{bits}_t, npy_int{bits}", f"uint{bits}_t, npy_uint{bits}"
+            )
         ),
-        *_integers(8, "intptr_t, Py_intptr_t, npy_intp", "uintptr_t, Py_uintptr_t, npy_uintp", True),
+        *_integers(
+            8, "intptr_t, Py_intptr_t, npy_intp", "uintptr_t, Py_uintptr_t, npy_uintp", True
+        ),
         Primitive("bool", "int", 1, signed=False),
         Primitive("npy_float32", "float", 4),
         Primitive("npy_float64", "float", 8),

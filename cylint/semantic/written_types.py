@@ -105,7 +105,9 @@ def symbol_type(symbol: Symbol | None) -> Type | None:
     return symbol if isinstance(symbol, Type) else None
 
 
-def _subscripted(scope: Scope, base: Type | None, args: list[nodes.Expr | nodes.TypeExpr]) -> Type | None:
+def _subscripted(
+    scope: Scope, base: Type | None, args: list[nodes.Expr | nodes.TypeExpr]
+) -> Type | None:
     if isinstance(base, types.CppObject) and base.cls.node.template_parameters and not base.args:
         return types.CppObject(base.cls, tuple(resolve_type(scope, each) for each in args))
     if base is None or is_python_object(base):
@@ -116,7 +118,9 @@ def _subscripted(scope: Scope, base: Type | None, args: list[nodes.Expr | nodes.
 def alias_type(alias: TypeAlias) -> Type | None:
     match alias.node:
         case nodes.FusedDef(types=options):
-            return types.Fused(alias.name, tuple(alias.scope.resolve_type(each) for each in options))
+            return types.Fused(
+                alias.name, tuple(alias.scope.resolve_type(each) for each in options)
+            )
         case nodes.TypeDef(type=written):
             aliased = alias.scope.resolve_type(written)
             if isinstance(aliased, types.Pointer):
@@ -150,7 +154,11 @@ def parameter_type(scope: Scope, parameter: nodes.Parameter) -> Type | None:
     if parameter.type is None and parameter.annotation is not None:
         annotated = annotation_type(scope, parameter.annotation)
         # A Python class in an annotation is only a hint.
-        return OBJECT if isinstance(annotated, Class) and not annotated.node.is_cdef else annotated or OBJECT
+        return (
+            OBJECT
+            if isinstance(annotated, Class) and not annotated.node.is_cdef
+            else annotated or OBJECT
+        )
     return resolve_type(scope, parameter.type)
 
 
@@ -163,13 +171,22 @@ def function_signature(function: Function) -> types.Signature:
 
 
 def _signature(
-    scope: Scope, parameters: list[nodes.Parameter], node: nodes.FunctionType | None, is_prototype: bool = True
+    scope: Scope,
+    parameters: list[nodes.Parameter],
+    node: nodes.FunctionType | None,
+    is_prototype: bool = True,
 ) -> types.Signature:
     resolved = []
     for each in parameters:
-        if is_prototype and each.type is None and (scope.lookup(each.name) or each.name in types.PY_TYPES):
+        if (
+            is_prototype
+            and each.type is None
+            and (scope.lookup(each.name) or each.name in types.PY_TYPES)
+        ):
             lone_type = named_type(scope, each.name)
-            if lone_type is not None or not isinstance(scope.lookup(each.name), Variable | Function):
+            if lone_type is not None or not isinstance(
+                scope.lookup(each.name), Variable | Function
+            ):
                 resolved.append(types.Parameter("", lone_type, each))
                 continue
         resolved.append(types.Parameter(each.name, parameter_type(scope, each), each))

@@ -12,7 +12,9 @@ MAX_BLOCK_DEPTH = 200
 # Enough Python frames for any analysis of a tree within those limits.
 RECURSION_LIMIT = 30_000
 
-_TOKEN = re.compile(r"[][(){},]|[-+*/%@&|^~<>.]|\b(?:and|or|not|in|is|if|for|lambda|inline|const)\b")
+_TOKEN = re.compile(
+    r"[][(){},]|[-+*/%@&|^~<>.]|\b(?:and|or|not|in|is|if|for|lambda|inline|const)\b"
+)
 _DEEP_INDENT = re.compile(rf"\n[ \t]{{{MAX_BLOCK_DEPTH}}}")
 _F_PREFIX = re.compile(r"[fFtT][rR]?\Z")
 _BRACKETS = str.maketrans("[{]}", "(())")

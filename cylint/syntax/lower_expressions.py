@@ -97,7 +97,9 @@ class ExpressionLowering:
         return [
             nodes.Keyword(item.at, item.key.id, item.value)
             if isinstance(item.key, nodes.Name) and self.is_keyword(item.key)
-            else nodes.Keyword(item.at, None, nodes.Dict(item.at, [item]) if item.key else item.value)
+            else nodes.Keyword(
+                item.at, None, nodes.Dict(item.at, [item]) if item.key else item.value
+            )
             for item in ([] if raw is None else self.dict_items(raw))
         ]
 
@@ -117,7 +119,9 @@ class ExpressionLowering:
         return nodes.Index(bounds.at, self.expr(raw.base), bounds)
 
     def SliceNode(self, raw: Raw) -> Expr:
-        written = (None if part.pos == raw.pos else part for part in (raw.start, raw.stop, raw.step))
+        written = (
+            None if part.pos == raw.pos else part for part in (raw.start, raw.stop, raw.step)
+        )
         return nodes.Slice(self.at(raw), *map(self.optional, written))
 
     def StarredUnpackingNode(self, raw: Raw) -> Expr:
@@ -282,7 +286,9 @@ class ExpressionLowering:
         if hasattr(append, "dict_item"):
             element = self.expr(append.dict_item)
         elif hasattr(append, "key_expr"):
-            element = nodes.DictItem(self.at(append), *self.exprs([append.key_expr, append.value_expr]))
+            element = nodes.DictItem(
+                self.at(append), *self.exprs([append.key_expr, append.value_expr])
+            )
         else:
             element = self.expr(append.expr)
             kind = "list" if raw.type.__name__ == "list_type" else "set"
@@ -290,7 +296,9 @@ class ExpressionLowering:
 
     def GeneratorExpressionNode(self, raw: Raw) -> Expr:
         clauses, innermost = self.clauses(raw.loop)
-        return nodes.Comprehension(self.at(raw), "generator", clauses, self.expr(innermost.expr.arg))
+        return nodes.Comprehension(
+            self.at(raw), "generator", clauses, self.expr(innermost.expr.arg)
+        )
 
     def clauses(self, raw: Raw) -> tuple[list[nodes.ForClause], Raw]:
         clauses: list[nodes.ForClause] = []
@@ -319,7 +327,9 @@ class ExpressionLowering:
         for kind, arg in stars.items():
             if arg is not None:
                 annotation = self.optional(arg.annotation)
-                parameters.append(nodes.Parameter(self.at(arg), arg.name, None, annotation, kind=kind))
+                parameters.append(
+                    nodes.Parameter(self.at(arg), arg.name, None, annotation, kind=kind)
+                )
         return sorted(parameters, key=lambda parameter: parameter.at)
 
     def parameter(self, raw: Raw) -> nodes.Parameter:

@@ -68,8 +68,12 @@ class StatementLowering(ExpressionLowering):
     def SingleAssignmentNode(self, raw: Raw) -> Stmt:
         if kind_of(raw.rhs) == "ImportNode":
             at, module = self.at(raw), raw.rhs.module_name.value
-            renamed = getattr(raw.rhs, "is_import_as_name", raw.lhs.name != module.partition(".")[0])
-            return nodes.Import(at, [nodes.Alias(at, module, raw.lhs.name if renamed else None)], False)
+            renamed = getattr(
+                raw.rhs, "is_import_as_name", raw.lhs.name != module.partition(".")[0]
+            )
+            return nodes.Import(
+                at, [nodes.Alias(at, module, raw.lhs.name if renamed else None)], False
+            )
         target, value = self.expr(raw.lhs), self.expr(raw.rhs)
         if raw.lhs.annotation is not None:
             return nodes.AnnotatedAssign(target.at, target, self.expr(raw.lhs.annotation), value)
@@ -122,7 +126,9 @@ class StatementLowering(ExpressionLowering):
         return nodes.Import(at, [nodes.Alias(at, raw.module_name, raw.as_name)], is_cimport=True)
 
     def FromCImportStatNode(self, raw: Raw) -> Stmt:
-        names = [nodes.Alias(self.offset(pos), name, alias) for pos, name, alias in raw.imported_names]
+        names = [
+            nodes.Alias(self.offset(pos), name, alias) for pos, name, alias in raw.imported_names
+        ]
         return nodes.ImportFrom(self.at(raw), raw.module_name, raw.relative_level or 0, names, True)
 
     def FromImportStatNode(self, raw: Raw) -> Stmt:
@@ -131,7 +137,9 @@ class StatementLowering(ExpressionLowering):
             renamed = _AS_NAME.match(self.source.skeleton, self.at(target))
             names.append(nodes.Alias(self.at(target), name, target.name if renamed else None))
         module = raw.module
-        return nodes.ImportFrom(self.at(raw), module.module_name.value, module.level or 0, names, False)
+        return nodes.ImportFrom(
+            self.at(raw), module.module_name.value, module.level or 0, names, False
+        )
 
     # Control flow
 
@@ -163,7 +171,9 @@ class StatementLowering(ExpressionLowering):
             )
             for clause in clauses
         ]
-        return nodes.Try(self.at(raw), self.block(raw.body), handlers, self.block(raw.else_clause), [])
+        return nodes.Try(
+            self.at(raw), self.block(raw.body), handlers, self.block(raw.else_clause), []
+        )
 
     def TryFinallyStatNode(self, raw: Raw) -> Stmt:
         if kind_of(raw.body) == "TryExceptStatNode" and raw.body.pos == raw.pos:
@@ -177,7 +187,9 @@ class StatementLowering(ExpressionLowering):
         """The parser nests the items of one `with`; those before the colon belong together."""
         at, items = self.at(raw), list[nodes.WithItem | nodes.GilItem]()
         colon = header_end(self.source, self.source.skeleton.rfind("with", 0, at))
-        while kind_of(raw) in ("WithStatNode", "GILStatNode") and (not items or self.at(raw) < colon):
+        while kind_of(raw) in ("WithStatNode", "GILStatNode") and (
+            not items or self.at(raw) < colon
+        ):
             if kind_of(raw) == "GILStatNode":
                 items.append(nodes.GilItem(self.at(raw), raw.state, self.optional(raw.condition)))
             else:
@@ -190,7 +202,12 @@ class StatementLowering(ExpressionLowering):
 
     def MatchNode(self, raw: Raw) -> Stmt:
         cases = [
-            nodes.Case(self.at(case), self.pattern(case.pattern), self.optional(case.guard), self.block(case.body))
+            nodes.Case(
+                self.at(case),
+                self.pattern(case.pattern),
+                self.optional(case.guard),
+                self.block(case.body),
+            )
             for case in raw.cases
         ]
         return nodes.Match(self.at(raw), self.expr(raw.subject), cases)
@@ -293,7 +310,9 @@ class StatementLowering(ExpressionLowering):
         for declarator in raw.declarators:
             declared, name = self.declare(base, declarator)
             value = self.optional(getattr(name, "default", None))
-            variables.append(nodes.CVariable(self.at(name), name.name, declared, value, c_name(name)))
+            variables.append(
+                nodes.CVariable(self.at(name), name.name, declared, value, c_name(name))
+            )
         if raw.pos[1] in self.includes:
             return nodes.Include(self.includes[raw.pos[1]], variables[0].c_name or "")
         doc = None
@@ -355,7 +374,9 @@ class StatementLowering(ExpressionLowering):
         )
 
     def CDefExternNode(self, raw: Raw) -> Stmt:
-        header, namespace = (None if each is None else str(each) for each in (raw.include_file, raw.namespace))
+        header, namespace = (
+            None if each is None else str(each) for each in (raw.include_file, raw.namespace)
+        )
         verbatim = self.docstring(raw, raw.verbatim_include)
         return nodes.ExternBlock(self.at(raw), header, namespace, verbatim, self.block(raw.body))
 

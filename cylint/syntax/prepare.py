@@ -38,7 +38,7 @@ def prepare(source: SourceFile) -> tuple[str, list[Directive]]:
             quotes = source.text[start : start + 3]
             if quotes in ('"""', "'''") and end < len(source.text):
                 replacements.append((start, end, '""' + "\n" * source.text.count("\n", start, end)))
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, text in sorted(replacements):
         pieces += source.text[done:start], text
         done = end

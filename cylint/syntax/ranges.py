@@ -55,7 +55,11 @@ def name_span(source: SourceFile, node: Node) -> Span:
         return span_of(source, node)
     word = rf"(?<!\w){re.escape(name)}(?!\w)"
     if isinstance(node, nodes.FunctionDef):
-        word = rf"(?<=def ){word}|(?<![@.]){word}(?=\s*[(\"])" if node.kind == "def" else rf"{word}(?=\s*[(\"])"
+        word = (
+            rf"(?<=def ){word}|(?<![@.]){word}(?=\s*[(\"])"
+            if node.kind == "def"
+            else rf"{word}(?=\s*[(\"])"
+        )
     found = re.compile(word).search(_code_at(source, node.at), node.at, node.at + 20_000)
     return Span(source.path, *found.span()) if found else Span(source.path, node.at, node.at)
 
@@ -117,7 +121,8 @@ def _statement_range(source: SourceFile, node: nodes.Stmt) -> tuple[int, int]:
         start = _line_code_start(source, decorators[0].at) if decorators else header
         end = suite_end(source, header)
         while (line := _NEXT_CODE.match(code, _logical_line_end(code, end))) and (
-            code[header] == "@" or (line[1] == source.indentation(start) and _CLAUSE.match(code, line.end()))
+            code[header] == "@"
+            or (line[1] == source.indentation(start) and _CLAUSE.match(code, line.end()))
         ):
             header = line.end()
             end = suite_end(source, header)
@@ -149,21 +154,28 @@ def _expression_range(source: SourceFile, node: Node) -> tuple[int, int]:
     parts = [
         part
         for part in walk(node, skip=[nodes.FString])
-        if not isinstance(part, nodes.Slice) and (part is node or not isinstance(part, nodes.Tuple) or not part.items)
+        if not isinstance(part, nodes.Slice)
+        and (part is node or not isinstance(part, nodes.Tuple) or not part.items)
     ]
     if isinstance(node, nodes.Tuple) and node.items:
         parts = parts[1:]
     parts = parts or [node]
     start = min(part.at for part in parts)
     last = max(reversed(parts), key=lambda part: part.at)
-    start, end = _balanced(code, start, max(_token_end(code, part) for part in parts if part.at == last.at))
+    start, end = _balanced(
+        code, start, max(_token_end(code, part) for part in parts if part.at == last.at)
+    )
     if isinstance(last, nodes.String | nodes.FString) and _is_continued(code, start, end):
         end = _strings_end(code, end)
     return _with_own_punctuation(code, node, start, end)
 
 
 def _token_end(code: str, node: Node) -> int:
-    pattern = _STRING if isinstance(node, nodes.String | nodes.FString) else _OWN_TOKEN.get(type(node), _WORD)
+    pattern = (
+        _STRING
+        if isinstance(node, nodes.String | nodes.FString)
+        else _OWN_TOKEN.get(type(node), _WORD)
+    )
     match = pattern.match(code, node.at) or _WORD.match(code, node.at)
     return match.end() if match else node.at
 
@@ -217,7 +229,9 @@ def _balanced(code: str, start: int, end: int) -> tuple[int, int]:
 def _with_own_punctuation(code: str, node: Node, start: int, end: int) -> tuple[int, int]:
     """Add the brackets and stars that the parser gives no position for."""
     match node:
-        case nodes.Dict(items=[_, *_]) | nodes.Set() if node.at != start or code[start] != "{" or _starts_with_child(node):
+        case nodes.Dict(items=[_, *_]) | nodes.Set() if (
+            node.at != start or code[start] != "{" or _starts_with_child(node)
+        ):
             opener = _enclosing_opener(code, start)
             while opener > 0 and code[opener] != "{":
                 opener = _enclosing_opener(code, opener)

@@ -103,7 +103,7 @@ class SourceFile:
     @cached_property
     def skeleton(self) -> str:
         """The text at the same offsets, with comments as spaces and each string as `"___"`."""
-        pieces, done = [], 0
+        pieces, done = list[str](), 0
         for start, end in self._literals:
             size = end - start
             blank = " " * size if self.text[start] == "#" else f'"{"_" * (size - 2)}"'[:size]

@@ -19,7 +19,7 @@ def _node_classes(base: type[Node]) -> Iterator[type[Node]]:
 
 
 def _child_fields(kind: type[Node]) -> tuple[str, ...]:
-    annotations: dict[str, str] = kind.__dict__.get("__annotations__", {})
+    annotations: dict[str, str] = kind.__annotations__
     return tuple(
         name
         for name, annotation in annotations.items()
@@ -134,5 +134,10 @@ class NodeIndex:
 
     @cached_property
     def parents(self) -> dict[Node, Node]:
-        inner = (each for kind, found in self.by_kind.items() if kind not in DEFINITIONS for each in found)
+        inner = (
+            each
+            for kind, found in self.by_kind.items()
+            if kind not in DEFINITIONS
+            for each in found
+        )
         return {child: node for node in (self.owner, *inner) for child in children(node)}
