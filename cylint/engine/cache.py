@@ -42,7 +42,12 @@ def _tool_digest() -> bytes:
     sites = {Path(spec.origin).parents[1] for spec in specs if spec.origin}
     installed = [name for site in sites for name in os.listdir(site)]
     versions = sorted(name for name in installed if name.lower().startswith(_LIBRARIES))
-    context = sys.version, versions, [os.environ.get(name) for name in _ENVIRONMENT]
+    context = (
+        sys.version,
+        versions,
+        [os.environ.get(name) for name in _ENVIRONMENT],
+        [entry for entry in sys.path if entry.endswith("-packages")],
+    )
     return digest(_encode([ascii(context), [Path(source).read_bytes() for source in sources]]))
 
 

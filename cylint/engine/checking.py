@@ -4,16 +4,32 @@ import traceback
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cylint.engine.contents import Overlay, read
 from cylint.engine.diagnostics import Problem, Result, locate
 from cylint.engine.errors import describe
 from cylint.engine.jobs import Job
 from cylint.engine.selection import ALWAYS_ON, selected_rules
 from cylint.engine.suppressions import Silencer
+from cylint.findings import Finding
 from cylint.rules.checker import check_file
 from cylint.rules.registry import Rule
 from cylint.semantic.project import Project
-from cylint.syntax.source import SourceError, SourceFile
+from cylint.syntax.source import TEMPLATE_SUFFIXES, SourceError, SourceFile
+
+
+def _brief(error: Exception) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{error!r} at {Path(frame.filename).name}:{frame.lineno}"
+
+
+def _sparing_templates(finding: Finding) -> Finding:
+    """Only a template's own findings know where its tags are."""
+    edited = {edit.span.path for edit in finding.fix.edits} if finding.fix else set()
+    if any(path.suffix in TEMPLATE_SUFFIXES for path in edited - {finding.span.path}):
+        return replace(finding, fix=None)
+    return finding
 
 
 class Checker:
@@ -28,7 +44,7 @@ class Checker:
         return self._projects[include_dirs]
 
     def _source(self, path: Path) -> SourceFile:
-        """The text as written: a template with its tags, a C header in any encoding."""
+        """The text as written: a template with its tags. Empty if it cannot be decoded."""
         if path not in self._sources:
             data = read(path, self._overlay)
             try:
@@ -38,17 +54,27 @@ class Checker:
         return self._sources[path]
 
     def _check(self, job: Job, rules: Sequence[Rule]) -> Result:
-        project = self._project(job.settings.include_dirs)
-        checked = check_file(project, job.path, rules, job.settings.options)
-        names = {rule.code: rule.name for rule in rules}
-        silencer = Silencer(self._source(job.path), rules)
+        project, path = self._project(job.settings.include_dirs), job.path
+        notices: list[str] = []
+        if path.suffix in TEMPLATE_SUFFIXES:
+            from cylint.engine.template_checking import TemplateCheck
+
+            template = TemplateCheck(project, path, rules, job.settings.options)
+            checked, consulted, notices = template.checked, template.consulted, template.notices
+        else:
+            checked = check_file(project, path, rules, job.settings.options)
+            consulted = project.consulted(path)
+        silencer = Silencer(self._source(path), rules)
         findings = silencer.filter(checked.findings)
-        if not checked.crashes and not any(each.code.startswith(ALWAYS_ON) for each in findings):
+        is_unparsable = any(each.code.startswith(ALWAYS_ON) for each in findings)
+        if not (checked.crashes or notices or is_unparsable):
             findings += silencer.unused()
+        names = {rule.code: rule.name for rule in rules}
         return Result(
-            [locate(each, names[each.code], self._source) for each in findings],
-            [Problem(job.path, crash) for crash in checked.crashes],
-            inputs=dict.fromkeys(map(str, {job.path, *project.consulted(job.path)}), b""),
+            [locate(_sparing_templates(each), names[each.code], self._source) for each in findings],
+            [Problem(path, f"internal error: {crash}") for crash in checked.crashes],
+            [Problem(path, notice) for notice in notices],
+            dict.fromkeys(map(str, {path, *consulted, *self._sources}), b""),
         )
 
     def check(self, job: Job) -> Result:
@@ -57,8 +83,6 @@ class Checker:
         except OSError as error:
             return Result(errors=[Problem(job.path, describe(error))])
         except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
-            where = f"{Path(frame.filename).name}:{frame.lineno}"
-            return Result(errors=[Problem(job.path, f"internal error at {where}: {error!r}")])
+            return Result(errors=[Problem(job.path, f"internal error: {_brief(error)}")])
         finally:
             self._sources.clear()

@@ -34,7 +34,11 @@ def complain(message: str, label: str = "error") -> None:
 
 def _complain_of(problems: list[Problem], label: str) -> None:
     for problem in dict.fromkeys(problems):
-        complain(f"{display_path(problem.path)}: {problem.message}", label)
+        first, *details = problem.message.splitlines()
+        complain(f"{display_path(problem.path)}: {first}", label)
+        # Python's own heading would make a handled failure look like a crash.
+        details = [line for line in details if not line.startswith("Traceback")]
+        _echo_lines((f"  {printable(line)}" for line in details), to_stderr=True)
 
 
 def _rendered(report: Report, output_format: str, statistics: bool) -> str:

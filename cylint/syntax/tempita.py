@@ -44,7 +44,9 @@ class Block:
     parent: "Block | None" = None
     test: Test | None = None
     end: int = 0
-    # Each is the branches of one `if`, or a single loop or macro.
+    # The branches of the `if` that this is one of; a loop or a macro is its only alternative.
+    alternatives: list["Block"] = field(default_factory=list)
+    # The alternatives of each statement inside.
     statements: list[list["Block"]] = field(default_factory=list)
 
     def lineage(self) -> list["Block"]:
@@ -92,15 +94,17 @@ class Structure:
             if len(current.lineage()) > MAX_DEPTH:
                 raise self._error(f"tags nest more than {MAX_DEPTH} deep", tag.start, OVER_LIMIT)
             following = Block(tag.keyword, tag.end, current, test)
-            current.statements.append([following])
+            following.alternatives.append(following)
+            current.statements.append(following.alternatives)
         elif tag.keyword in ("elif", "else", "endif", "endfor", "enddef"):
             opener = tag.keyword.removeprefix("end") if tag.keyword.startswith("end") else "if"
-            if current.parent is None or current.parent.statements[-1][0].keyword != opener:
+            if current.parent is None or current.alternatives[0].keyword != opener:
                 raise self._error(f"`{{{{{tag.keyword}}}}}` has no `{{{{{opener}}}}}`", tag.start)
             current.end, following = tag.start, current.parent
             if not tag.keyword.startswith("end"):
                 following = Block(tag.keyword, tag.end, current.parent, test)
-                current.parent.statements[-1].append(following)
+                following.alternatives = current.alternatives
+                following.alternatives.append(following)
         else:
             return
         self._starts.append(tag.end)

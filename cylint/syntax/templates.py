@@ -8,7 +8,6 @@ import keyword
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from cylint.syntax.source import SourceFile
 from cylint.syntax.tempita import Block, Structure, Tag, Test
@@ -88,24 +87,27 @@ class Variant:
 
     def __init__(self, source: SourceFile, structure: Structure, unseen: set[Block]) -> None:
         self._unseen = unseen
-        self._wanted = {block for each in unseen for block in each.lineage()}
         self._assumptions = _Assumptions()
-        # Settle the conditions on the way to one unseen branch, before others can rule it out.
-        if unseen:
-            goal = min(unseen, key=lambda each: each.start)
-            unseen.remove(goal)  # even if no expansion can reach it
-            for outer, inner in pairwise(goal.lineage()):
-                self._choose(next(each for each in outer.statements if inner in each), inner)
+        goals = sorted(unseen, key=lambda each: each.start)
+        unseen.difference_update(goals[:1])  # the first is reached now, or never
+        for goal in goals:
+            self._steer_towards(goal)
         self._hidden = [(block.start, block.end) for block in self._hide(structure.root)]
         self.source = _masked(source, structure.tags, self._hidden)
 
+    def _steer_towards(self, goal: Block) -> None:
+        """Settle the conditions that lead to a branch, as far as earlier goals allow."""
+        for block in goal.lineage()[1:]:
+            if self._choose(block.alternatives, block) is not block:
+                return
+
     def _choose(self, branches: list[Block], favourite: Block | None) -> Block | None:
-        for index, branch in enumerate(branches):
+        for branch in branches:
             if branch.test is None:
                 return None if branch.keyword == "def" else branch
             is_taken = self._assumptions.value_of(branch.test)
             if is_taken is None:
-                is_taken = favourite not in branches[index + 1 :]
+                is_taken = favourite in (None, branch)
                 self._assumptions.assume(branch.test if is_taken else branch.test.negated())
             if is_taken:
                 return branch
@@ -114,8 +116,7 @@ class Variant:
     def _hide(self, block: Block) -> Iterator[Block]:
         self._unseen.discard(block)
         for branches in block.statements:
-            favourite = next((each for each in branches if each in self._wanted), None)
-            taken = self._choose(branches, favourite)
+            taken = self._choose(branches, None)
             for branch in branches:
                 yield from self._hide(branch) if branch is taken else [branch]
 

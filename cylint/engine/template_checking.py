@@ -1,0 +1,61 @@
+"""Check a template, one variant after another. What cannot be read gives a notice."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from cylint.engine.selection import ALWAYS_ON
+from cylint.engine.template_findings import agreed_findings
+from cylint.findings import Finding
+from cylint.rules.checker import Checked, check_file
+from cylint.rules.options import RuleOptions
+from cylint.rules.registry import Rule
+from cylint.semantic.project import Project
+from cylint.syntax.source import SourceError, SourceFile
+from cylint.syntax.tempita import Structure
+from cylint.syntax.templates import Variant, variants
+
+# Layout, and which names are used or defined, show only in the expanded text.
+_NEEDS_EXPANSION = "GEN"
+
+
+class TemplateCheck:
+    def __init__(
+        self, project: Project, path: Path, rules: Sequence[Rule], options: RuleOptions
+    ) -> None:
+        self._project, self._path, self._options = project, path, options
+        self._rules = [rule for rule in rules if rule.family != _NEEDS_EXPANSION]
+        self.checked = Checked()
+        self.consulted: set[Path] = set()
+        self.notices: list[str] = []
+        try:
+            source = SourceFile.decode(path, project.read(path))
+            self._check(source, Structure(source))
+        except SourceError as error:
+            self.notices.append(f"template not checked: line {error.row}: {error.message}")
+
+    def _findings(self, variant: Variant) -> list[Finding]:
+        project, source = self._project, variant.source
+        if project.source(self._path).text != source.text:
+            data = source.text.encode(source.encoding)
+            project = project.with_overlay({**project.overlay, self._path: data})
+        checked = check_file(project, self._path, self._rules, self._options)
+        self.consulted |= project.consulted(self._path)
+        self.checked.crashes += checked.crashes
+        return checked.findings
+
+    def _check(self, source: SourceFile, structure: Structure) -> None:
+        chosen, left_over = variants(source, structure)
+        parsed, failures = [], []
+        for variant in chosen:
+            findings = self._findings(variant)
+            if findings and findings[0].code.startswith(ALWAYS_ON):
+                row, _ = source.position(findings[0].span.start)
+                failures.append(f"line {row}: {findings[0].message}")
+            else:
+                parsed.append((variant, findings))
+        if left_over:
+            failures.append(f"line {source.position(left_over[0].start)[0]}: too many alternatives")
+        if failures:
+            extent = "checked in part" if parsed else "not checked"
+            self.notices.append(f"template {extent}: {failures[0]}")
+        self.checked.findings += agreed_findings(source, structure, parsed)
