@@ -7,7 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+import toy_rules
 from click.testing import CliRunner
+
+from cylint.cli import main
+from cylint.rules.registry import FAMILIES
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,8 +39,6 @@ class Workspace:
 
     def run(self, *arguments, stdin=None):
         """The command's entry point in this process, which spares the start-up."""
-        from cylint.cli import main
-
         return CliRunner().invoke(main, [*map(str, arguments)], stdin, catch_exceptions=False)
 
     def findings(self, *arguments):
@@ -50,9 +52,14 @@ class Workspace:
 
     def start(self, *arguments, prelude="", **options):
         """The command as a process of its own, after a prelude of Python statements."""
+        if "TOY" in FAMILIES:
+            prelude += "\nimport toy_rules; toy_rules.install()"
         program = f"{prelude}\nfrom cylint.cli import main\nmain(prog_name='cylint')"
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
-        environment = {**os.environ, "PYTHONPATH": str(ROOT)}
+        environment = {
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")]),
+        }
         command = [sys.executable, "-c", program, *map(str, arguments)]
         return subprocess.Popen(command, env=environment, **options)
 
@@ -69,3 +76,11 @@ def workspace(tmp_path, monkeypatch):
         if name.startswith(("CYLINT_", "GITHUB_", "GIT_", "CI_")) or name.endswith("_COLOR"):
             monkeypatch.delenv(name)
     return Workspace(tmp_path)
+
+
+@pytest.fixture
+def toys(workspace):
+    """A workspace in which the rules of toy_rules.py are on by default."""
+    toy_rules.install()
+    yield workspace
+    toy_rules.uninstall()

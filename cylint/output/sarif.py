@@ -19,8 +19,8 @@ _LINK = re.compile(r"\[([^\[\]]*)\](?=\()")
 
 
 def _message(text: str) -> Json:
-    """`[text](target)` is a link even in plain text, and `table[i](x)` must not become one."""
-    return {"text": _LINK.sub(r"\\[\1\\]", text)}
+    """Even in plain text, `[text](target)` is a link and `{0}` a placeholder."""
+    return {"text": _LINK.sub(r"\\[\1\\]", text).replace("{", "{{").replace("}", "}}")}
 
 
 def _artifact(path: Path) -> Json:
