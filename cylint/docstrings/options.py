@@ -12,6 +12,6 @@ class DocstringOptions(Struct, frozen=True, rename="kebab", forbid_unknown_field
 
     # Which kinds of section napoleon rewrites; "plain" is reStructuredText alone.
     style: Style = "both"
-    # The project's own names. Needed only for one that looks like a misspelt standard name.
-    roles: tuple[str, ...] = ()
-    directives: tuple[str, ...] = ()
+    # The project's own names. Without a list, only a misspelt standard name is reported.
+    roles: tuple[str, ...] | None = None
+    directives: tuple[str, ...] | None = None

@@ -1,0 +1,213 @@
+"""Name the cause of a complaint about a docstring's layout, and propose repairs."""
+
+import re
+from collections.abc import Iterator
+
+from cylint.docstrings.autodoc import indent_of
+from cylint.docstrings.faults import (
+    AnyFault,
+    Change,
+    InvalidMarkup,
+    MalformedDirective,
+    MalformedHeading,
+    MalformedSectionEntry,
+    MalformedTable,
+    MissingBlankLine,
+    MissingLiteralBlock,
+    Repair,
+    UnexpectedUnindent,
+    UnknownDirective,
+)
+from cylint.docstrings.inline_faults import respell
+from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.parser import Complaint
+from cylint.docstrings.rendering import Rendering
+from cylint.docstrings.vocabulary import correction
+
+# A fault, and the repairs to try on it, best first.
+Diagnosis = tuple[AnyFault, list[Repair]]
+
+_BLOCK_START = re.compile(
+    r" *(?:(?P<list>[-*+•] +|\(?(?:\d{1,3}|#|[a-z])[.)] +)|(?P<doctest>>>> )"
+    r"|(?P<field_list>:\w[^:`]*: +(?=\S))|(?P<directive>\.\. ))"
+)
+_NAPOLEON_FIELD = re.compile(r" *:(?:param|type|raises|keyword|kwtype)\b")
+_UNINDENT = " ends without a blank line"
+
+
+def diagnose(complaints: list[Complaint], page: Rendering, options: DocstringOptions) -> Iterator[Diagnosis]:
+    layout = _Layout(page)
+    explained: set[int] = set()
+    for message, rendered_line, _ in complaints:
+        line = page.written_line(rendered_line)
+        where = page.line_range(line)
+        is_layout = _UNINDENT in message or message == "Unexpected indentation."
+        if is_layout and line in explained:
+            continue
+        if is_layout and (entry := layout.stray_entry(rendered_line)) is not None:
+            yield MalformedSectionEntry(*page.line_range(entry)), []
+        elif message == "Unexpected indentation.":
+            fault, repairs, end = layout.unexpected_indentation(line)
+            explained.update((line, layout.block_end(line), end))
+            if "list" in fault.subject:
+                explained.update(range(line, end))
+            yield fault, repairs
+        elif is_layout:
+            explained.add(line)
+            block = message.partition(_UNINDENT)[0].lower()
+            yield UnexpectedUnindent(*where, block), layout.unindent_repairs(line, block)
+        elif message.startswith("Unknown directive type"):
+            name = message.split('"')[1]
+            start = max(page.value.find(name, *where), where[0])
+            meant = correction("directive", name, options) or ""
+            repair = respell(start, name, meant, page)
+            yield UnknownDirective(start, start + len(name), name, meant), [repair] if repair else []
+        elif "directive" in message:
+            yield MalformedDirective(*where, message), layout.directive_repairs(line)
+        elif message.startswith("Literal block expected"):
+            yield layout.missing_literal_block(rendered_line)
+        elif re.search("[tT]itle|[tT]ransition|section", message):
+            if line not in explained:
+                explained.add(line)
+                yield MalformedHeading(*where, message), layout.heading_repairs(line, message)
+        elif "table" in message:
+            yield MalformedTable(*where, message), []
+        else:
+            yield InvalidMarkup(*where, message), []
+
+
+class _Layout:
+    """Reasons about the lines as they are written."""
+
+    def __init__(self, page: Rendering) -> None:
+        self.page = page
+        self.lines = page.written
+
+    def indent(self, line: int) -> int:
+        return indent_of(self.lines[line])
+
+    def block_end(self, line: int) -> int:
+        """The first line after `line` that is indented less."""
+        later = range(line + 1, len(self.lines))
+        margin = self.indent(line)
+        return next((n for n in later if self.lines[n] and self.indent(n) < margin), later.stop - 1)
+
+    def blank_before(self, *lines: int) -> list[Repair]:
+        wanted = [line for line in lines if line and self.lines[line] and self.lines[line - 1]]
+        breaks = [self.page.line_break(line - 1) for line in sorted(set(wanted))]
+        changes = tuple(Change(at, at, "\n") for at in breaks)
+        return [Repair("Add a blank line", changes, safe=True)] if changes else []
+
+    def reindent(self, lines: range, columns: int, safe: bool = True) -> list[Repair]:
+        starts = [self.page.line_range(line)[0] for line in lines]
+        changes = tuple(Change(at + min(columns, 0), at, " " * columns) for at in starts)
+        if any(self.page.value[each.start : each.end].strip(" ") for each in changes):
+            return []
+        message = "Indent the continuation" if columns > 0 else "Align the continuation"
+        return [Repair(message, changes, safe)] if changes else []
+
+    def stray_entry(self, rendered_line: int) -> int | None:
+        """A written line that napoleon made into a field that docutils cannot read."""
+        rendered = self.page.rendered
+        for line in range(min(rendered_line, len(rendered) - 1), -1, -1):
+            text = rendered[line]
+            if _NAPOLEON_FIELD.match(text):
+                name = text.strip()[1:].partition(": ")[0]
+                was_written = any(each.lstrip().startswith(f":{name}") for each in self.lines)
+                broken = line == rendered_line or name.endswith(" ") or ":`" in name
+                return self.page.written_line(line) if broken and not was_written else None
+            if not text:
+                break
+        return None
+
+    def unexpected_indentation(self, line: int) -> tuple[AnyFault, list[Repair], int]:
+        """Also returns the line after the block that lacks its blank line."""
+        first = max(line - 1, 0)
+        while first and self.lines[first - 1] and self.indent(first - 1) == self.indent(first):
+            first -= 1
+        for start in range(first + 1, line):
+            if marker := _BLOCK_START.match(self.lines[start]):
+                end = self.list_end(start)
+                block = str(marker.lastgroup).replace("_", " ")
+                repairs = self.blank_before(start, end) + self.blank_before(start)
+                return MissingBlankLine(*self.page.line_range(start), block), repairs, end
+        end = self.block_end(line)
+        repairs = self.blank_before(line, end)
+        marker = _BLOCK_START.match(self.lines[line])
+        block = str(marker.lastgroup).replace("_", " ") if marker else "indented block"
+        if line and not marker and not self.lines[line - 1].endswith((":", "(", "[", "{")):
+            # The sentence goes on, so blank lines would cut it in two.
+            run = self.run_from(line)
+            columns = self.indent(line - 1) - self.indent(line)
+            repairs = self.reindent(run, columns, safe=False) + [
+                Repair(each.message, each.changes, safe=False) for each in repairs
+            ]
+            block = "continuation"
+        return MissingBlankLine(*self.page.line_range(line), block), repairs, end
+
+    def list_end(self, start: int) -> int:
+        """The first line after a list that is neither one of its items nor indented under one."""
+        margin, is_doctest = self.indent(start), ">>>" in self.lines[start]
+        for line in range(start + 1, len(self.lines)):
+            text = self.lines[line]
+            belongs = is_doctest or self.indent(line) > margin or _BLOCK_START.match(text)
+            if not text or self.indent(line) < margin or not belongs:
+                return line
+        return len(self.lines) - 1
+
+    def run_from(self, line: int) -> range:
+        """The lines of one paragraph, from `line` on."""
+        end = line + 1
+        while (
+            end < len(self.lines)
+            and self.lines[end]
+            and self.indent(end) == self.indent(line)
+            and not _BLOCK_START.match(self.lines[end])
+        ):
+            end += 1
+        return range(line, end)
+
+    def unindent_repairs(self, line: int, block: str) -> list[Repair]:
+        blank = self.blank_before(line)
+        if not line or not self.lines[line - 1] or _BLOCK_START.match(self.lines[line]):
+            return blank
+        previous = self.lines[line - 1]
+        marker = _BLOCK_START.match(previous)
+        if marker and marker["list"]:
+            margin = marker.end()
+        else:
+            margin = self.indent(line - 1) + (4 if marker else 0)
+        continues = not previous.endswith((".", "!", "?")) and (
+            self.lines[line].lstrip()[:1].islower() or not previous[-1].isalnum()
+        )
+        if block.endswith("list") and block != "definition list":
+            continues = continues or self.indent(line) > self.indent(line - 1)
+        elif block != "explicit markup":
+            continues = continues and re.match(r" *[a-z]+[ ,.](?![(:=])", self.lines[line]) is not None
+        if margin <= self.indent(line):
+            return blank
+        indent = self.reindent(self.run_from(line), margin - self.indent(line))
+        return indent + blank if continues else blank + indent
+
+    def directive_repairs(self, line: int) -> list[Repair]:
+        """Content that touches a directive's first line is read as arguments or options."""
+        following = line + 1
+        while following < len(self.lines) and re.match(r" +:[\w-]+:", self.lines[following]):
+            following += 1
+        if following < len(self.lines) and self.indent(following) > self.indent(line):
+            return self.blank_before(following)
+        return []
+
+    def missing_literal_block(self, rendered_line: int) -> Diagnosis:
+        rendered = self.page.rendered[: rendered_line + 1]
+        ends = (n for n in reversed(range(len(rendered))) if rendered[n].endswith("::"))
+        _, end = self.page.line_range(self.page.written_line(next(ends, rendered_line)))
+        return MissingLiteralBlock(max(end - 2, 0), end), []
+
+    def heading_repairs(self, line: int, message: str) -> list[Repair]:
+        if message != "Title underline too short." or not line:
+            return []
+        _, end = self.page.line_range(line)
+        missing = len(self.lines[line - 1]) - len(self.lines[line])
+        change = Change(end - 1, end - 1, self.lines[line][-1:] * missing)
+        return [Repair("Lengthen the underline", (change,), safe=True)]

@@ -1,0 +1,54 @@
+"""The faults of one docstring."""
+
+import re
+from functools import lru_cache
+
+from cylint.docstrings.autodoc import Owner, prepare
+from cylint.docstrings.faults import AnyFault, TooComplex
+from cylint.docstrings.literal import Literal
+from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.precheck import is_valid
+
+MAX_CHARACTERS = 100_000
+MAX_LINE = 10_000
+MAX_BACKTRACKING = 200_000_000
+
+
+def faults_of(literal: Literal, owner: Owner, options: DocstringOptions) -> list[AnyFault]:
+    """Every fault, with offsets into the source."""
+    placed = map(literal.place, _faults_of_value(literal.value, owner, options))
+    return [*literal.accidental_escapes, *placed]
+
+
+@lru_cache(maxsize=4096)
+def _faults_of_value(value: str, owner: Owner, options: DocstringOptions) -> tuple[AnyFault, ...]:
+    lines, _ = prepare(value, owner)
+    if is_valid(lines, owner.kind, options):
+        return ()
+    limit = _exceeded_limit(lines)
+    if not limit:
+        # Importing docutils and napoleon takes longer than linting a small file.
+        from cylint.docstrings.diagnosis import diagnose
+
+        try:
+            return tuple(diagnose(value, owner, options))
+        except RecursionError:
+            limit = "its blocks nest too deeply"
+    start = len(value) - len(value.lstrip())
+    return (TooComplex(start, start + 1, limit),)
+
+
+def _exceeded_limit(lines: list[str]) -> str:
+    if sum(map(len, lines)) + len(lines) > MAX_CHARACTERS:
+        return f"it has more than {MAX_CHARACTERS:,} characters"
+    if max(map(len, lines)) > MAX_LINE:
+        return f"a line has more than {MAX_LINE:,} characters"
+    if sum(_backtracking(line) for line in lines if len(line) > 100) > MAX_BACKTRACKING:
+        return "its long lines hold too many brackets and backticks"
+    return ""
+
+
+def _backtracking(line: str) -> int:
+    """A bound on the steps that napoleon's and docutils' patterns can take on a line."""
+    longest_run = max(map(len, re.findall(r"\S+|\s+", line)))
+    return len(line) * (1 + line.count("(") + line.count("`")) * (longest_run + line.count("<"))

@@ -1,0 +1,220 @@
+"""Run docutils as Sphinx would, on text alone: no directive here reads a file or a URL."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple
+
+from docutils import frontend, nodes, utils
+from docutils.parsers import rst
+from docutils.parsers.rst import directives, states
+from docutils.statemachine import StringList
+
+from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.vocabulary import (
+    FROM_DOCUTILS,
+    OPAQUE,
+    SHAPES,
+    VERSION_NOTE,
+    Shape,
+    correction,
+)
+
+# Each unclosed start-string costs a search of its paragraph, so their number needs a bound.
+MAX_COMPLAINTS = 100
+_SPHINX_SUBSTITUTIONS = {"release", "today", "translation progress", "version"}
+
+
+class Spot(NamedTuple):
+    """A range in the text of one paragraph."""
+
+    paragraph: str
+    start: int
+    end: int
+
+
+class Complaint(NamedTuple):
+    """One of Sphinx's messages. Lines count from 0; for a spot, it is the paragraph's first."""
+
+    message: str
+    line: int
+    spot: Spot | None = None
+
+
+@dataclass
+class Parsed:
+    document: nodes.document
+    complaints: list[Complaint] = field(default_factory=list)
+
+    @property
+    def words(self) -> list[str]:
+        for message in list(self.document.findall(nodes.system_message)):
+            message.parent.remove(message)
+        return re.findall(r"\w+", self.document.astext())
+
+
+class _Enough(Exception):
+    """No more complaints are wanted."""
+
+
+@cache
+def _settings() -> Any:
+    settings = frontend.get_default_settings(rst.Parser)
+    settings.report_level = settings.halt_level = 5
+    settings.file_insertion_enabled = settings.raw_enabled = False
+    return settings
+
+
+@cache
+def _inline_patterns() -> Any:
+    inliner = states.Inliner()
+    inliner.init_customizations(_settings())
+    return inliner.patterns
+
+
+class _Inliner(states.Inliner):
+    """Knows which characters it is reading, and takes every role for plain text."""
+
+    def __init__(self, reader: "_Reader") -> None:
+        super().__init__()
+        self.reader = reader
+        self.paragraph = ""
+        self.spot: Spot | None = None
+        self.dispatch = {mark: self._tracked(read) for mark, read in self.dispatch.items()}  # type: ignore
+
+    def init_customizations(self, settings: Any) -> None:
+        # Left out: the search for bare URLs, which is slow and never complains.
+        self.patterns = _inline_patterns()
+
+    def parse(self, text: str, lineno: int, memo: Any, parent: Any) -> Any:
+        self.paragraph = text
+        return super().parse(text, lineno, memo, parent)
+
+    def _tracked(self, read: Callable[..., Any]) -> Callable[..., Any]:
+        def tracked(_: object, match: re.Match[str], lineno: int) -> Any:
+            skipped = len(self.paragraph) - len(match.string)
+            self.spot = spot = Spot(self.paragraph, skipped + match.start(), skipped + match.end())
+            before, inlines, rest, messages = read(self, match, lineno)
+            self.spot = None
+            if inlines and isinstance(inlines[0], nodes.Referential | nodes.substitution_reference):
+                whole = spot._replace(end=len(self.paragraph) - len(rest))
+                self.reader.references.append((inlines[0], lineno - 1, whole))
+            return before, inlines, rest, messages
+
+        return tracked
+
+    def interpreted(self, rawsource: str, text: str, role: str, lineno: int) -> Any:
+        reader = self.reader
+        if role and role not in reader.roles and correction("role", role, reader.options) is not None:
+            reader.complain(f'Unknown interpreted text role "{role}".', lineno - 1)
+        return [nodes.inline(rawsource, text)], []
+
+
+@cache
+def _stand_in(shape: Shape) -> type[rst.Directive]:
+    any_option = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
+
+    class StandIn(rst.Directive):
+        required_arguments = shape.required
+        optional_arguments = shape.optional
+        final_argument_whitespace = shape.free_text
+        has_content = shape.content != "none"
+        option_spec = (
+            any_option if shape.options is None else dict.fromkeys(shape.options, directives.unchanged)
+        )
+
+        def run(self) -> list[nodes.Node]:
+            if shape.needs_content:
+                self.assert_has_content()
+            node = nodes.inline()
+            if shape is VERSION_NOTE or self.name in ("admonition", "rubric", "sidebar", "topic"):
+                for title in self.arguments[shape is VERSION_NOTE :]:
+                    node += self.state.inline_text(title, self.lineno)[0]
+            if shape.content == "markup":
+                titles = not shape.needs_content and shape is not VERSION_NOTE
+                self.state.nested_parse(self.content, self.content_offset, node, titles)
+            else:
+                node += nodes.Text("\n".join(self.content))
+            return [node]
+
+    return StandIn
+
+
+class _Reader:
+    def __init__(self, lines: list[str], options: DocstringOptions) -> None:
+        self.lines = lines
+        self.options = options
+        self.roles = set(re.findall(r"\.\. role:: +([\w-]+)", "\n".join(lines)))
+        self.references: list[tuple[nodes.Element, int, Spot]] = []
+        self.inliner = _Inliner(self)
+        self.document = utils.new_document("docstring", _settings())
+        self.document.reporter.attach_observer(self._observe)
+        self.complaints: list[Complaint] = []
+
+    def read(self) -> Parsed:
+        machine = states.RSTStateMachine(states.state_classes, "Body")
+        # docutils has no hook for this look-up; Sphinx replaces it in the same way.
+        standard = directives.directive
+        directives.directive = lambda name, *rest: (  # type: ignore[assignment]
+            standard(name, *rest) if name.lower() in FROM_DOCUTILS else (self._directive(name), [])
+        )
+        try:
+            machine.run(StringList(self.lines, "docstring"), self.document, inliner=self.inliner)
+            self._check_references()
+            self._check_transitions()
+        except _Enough:
+            pass
+        finally:
+            directives.directive = standard
+        return Parsed(self.document, self.complaints)
+
+    def complain(self, message: str, line: int, spot: Spot | None = None) -> None:
+        line = min(max(line, 0), len(self.lines) - 1)
+        self.complaints.append(Complaint(message, line, spot or self.inliner.spot))
+        if len(self.complaints) == MAX_COMPLAINTS:
+            raise _Enough
+
+    def _observe(self, message: nodes.system_message) -> None:
+        if message["level"] >= utils.Reporter.WARNING_LEVEL:
+            self.complain(message[0].astext(), (message.get("line") or 1) - 1)
+
+    def _directive(self, name: str) -> type[rst.Directive]:
+        if correction("directive", name, self.options) is not None:
+            self.complain(f'Unknown directive type "{name}".', (self.document.current_line or 1) - 1)
+        return _stand_in(SHAPES.get(name.lower().removeprefix("py:"), OPAQUE))
+
+    def _check_references(self) -> None:
+        """What docutils' transforms would say, without their expansion of substitutions."""
+        document = self.document
+        anonymous_targets = sum(bool(each.get("anonymous")) for each in document.findall(nodes.target))
+        numbered = len(document.autofootnotes)
+        for node, line, spot in self.references:
+            name = node.get("refname", "")
+            if isinstance(node.parent, nodes.field_name) or isinstance(node, nodes.citation_reference):
+                continue  # Sphinx keeps only a field name's text, and citations are global
+            if isinstance(node, nodes.substitution_reference):
+                if name.lower() not in {*document.substitution_names, *_SPHINX_SUBSTITUTIONS}:
+                    self.complain(f'Undefined substitution referenced: "{name}".', line, spot)
+            elif node.get("anonymous"):
+                anonymous_targets -= 1
+                if anonymous_targets < 0:
+                    self.complain("Anonymous hyperlink mismatch.", line, spot)
+            elif name and name not in document.nameids and not (name.isdigit() and numbered):
+                self.complain(f'Unknown target name: "{name}".', line, spot)
+        # numpydoc itself cites each entry of this section.
+        if ".. rubric:: References" not in self.lines and "references" not in document.nameids:
+            for footnote in document.footnotes:
+                for name in footnote["names"]:
+                    if name not in document.footnote_refs:
+                        self.complain(f"Footnote [{name}] is not referenced.", (footnote.line or 1) - 1)
+
+    def _check_transitions(self) -> None:
+        for rule in self.document.findall(nodes.transition):
+            if not isinstance(rule.parent, nodes.section):
+                self.complain("Transition must be child of a section.", (rule.line or 1) - 1)
+
+
+def parse(lines: list[str], options: DocstringOptions) -> Parsed:
+    return _Reader([*lines, ""], options).read()

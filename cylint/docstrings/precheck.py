@@ -1,0 +1,218 @@
+"""Recognise, quickly and without docutils, reStructuredText that is certainly valid.
+
+This is a grammar of the everyday subset. It never finds a fault: it says "valid" or "ask docutils".
+"""
+
+import re
+from functools import lru_cache
+
+from cylint.docstrings.autodoc import Kind, dedent
+from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.sections import Unusual, sketch
+from cylint.docstrings.vocabulary import ADMONITION, CODE, FROM_DOCUTILS, SHAPES, VERSION_NOTE, correction
+
+_MAX_DEPTH = 12
+_ANY = "any block"
+
+_START = r"""(?<![^\s"'(<\[{\-/:])"""
+_END = r"""(?![^\s"')>\]}\-/:.,;!?\\])"""
+_QUOTES = ["()", "[]", "{}", "<>", '""', "''"]
+
+
+def _quoted(mark: str) -> str:
+    return "|".join(f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES)
+
+
+_INLINE = re.compile(
+    rf"""(?: [^*`|_\\]++
+    | {_quoted(r"(?:[*][*]?|``?|[|])")}
+    | {_START} (?![*`]{{1,2}}[^\w!-~])
+      (?: `(?:[^`\\]|\\[^`])++(?<!\s)`(?!:\w)
+        | (?<!:)`[^`\\<>]*+(?<=[\s`])<[^`\\<>\s]++(?<!_)>`__?
+        | ``(?:[^`]|`(?!`))++(?<!\s)``
+        | \*(?:[^*\\]|\\[*_])++(?<!\s)\*
+        | \*\*(?:[^*\\]|\\[*_])++(?<!\s)\*\*
+      ) {_END}
+    | (?<=[\w!#-&)*+,.;=>?@\]^`|}}~])[*`|]
+    | (?:\*\*?|``?|\|\|?)(?=\s) | (?<=\s)(?:\*\*?|\|)\Z
+    | (?<![^\W_])(?<!\])_\w*+(?!`) | _++(?=[^\W_]|[(*=\[])
+    | \\.
+    )*+""",
+    re.VERBOSE | re.DOTALL,
+)
+_BEFORE_BACKTICK = re.compile(r"`(?=:)([\w.+:-]++)")  # matched against the reversed text
+_ROLE = re.compile(r":([\w.+:-]+):")
+
+_FIELD_MARKER = re.compile(r":(?![: ])(?:[^:\\]|\\.|:(?![ `]|$))*+(?<! ):(?: |$)")
+_MARKER = re.compile(
+    r"(?P<bullet>[-*+]) +(?=\S)"
+    r"|(?P<number>\d{1,4})(?P<style>[.)]) +(?=\S)"
+    r"|:(?P<field>[^\s:\\](?:[^:\\]|\\.)*+)(?<! ):(?: +|$)"
+    r"|(?P<doctest>>>>)(?: |$)"
+    r"|\.\. (?P<directive>[a-z][a-z-]*+)::(?: +|$)"
+    rf"|(?P<other>[-+/|=•‣⁃—]|(?:\.\.|__)(?: |$)|{_FIELD_MARKER.pattern}"
+    r"|(?P<mark>[!-/:-@\[-`{-~])(?P=mark)*+$|\(?(?:\d+|#|[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+)[.)](?: |$))"
+)
+_UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1*+$")
+
+
+def is_valid(lines: list[str], kind: Kind, options: DocstringOptions) -> bool:
+    """Whether napoleon and docutils certainly have nothing to say of a prepared docstring."""
+    if any(line.lower().startswith(".. index::") for line in lines if line[:1] == "."):
+        return False
+    try:
+        _Grammar(options).body(sketch(lines, kind, options.style), 0)
+    except Unusual:
+        return False
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _is_valid_text(text: str, options: DocstringOptions) -> bool:
+    if not _INLINE.fullmatch(text):
+        return False
+    if ":`" not in text:
+        return True
+    return all(_is_valid_prefix(each, options) for each in set(_BEFORE_BACKTICK.findall(text[::-1])))
+
+
+@lru_cache(maxsize=256)
+def _is_valid_prefix(backwards: str, options: DocstringOptions) -> bool:
+    role = _ROLE.fullmatch(backwards[::-1])
+    if role and "::" not in backwards:
+        return correction("role", role[1], options) is None
+    return backwards.count(":") == 1
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise Unusual
+
+
+def _block_end(lines: list[str], at: int, margin: int = 1) -> int:
+    """The first line from `at` on that has text left of the margin."""
+    while at < len(lines) and not lines[at][:margin].strip(" "):
+        at += 1
+    return at
+
+
+class _Grammar:
+    """Each method takes the block that starts at a line, and returns the line after it."""
+
+    def __init__(self, options: DocstringOptions) -> None:
+        self.options = options
+        self.title_styles: list[str] = []
+
+    def text(self, text: str) -> None:
+        _require(_is_valid_text(text, self.options))
+
+    def body(self, lines: list[str], depth: int) -> None:
+        _require(depth < _MAX_DEPTH)
+        at, previous = 0, ""
+        while at < len(lines):
+            if not lines[at]:
+                at += 1
+                continue
+            end, kind, next_kind = self.block(lines, at, depth + 1)
+            # Only the items of one list may touch.
+            _require(at == 0 or not lines[at - 1] or previous in (_ANY, kind or None))
+            at, previous = end, next_kind
+
+    def block(self, lines: list[str], at: int, depth: int) -> tuple[int, str, str]:
+        """Also returns the block's kind, and the kind that may follow it directly."""
+        line = lines[at]
+        following = lines[at + 1] if at + 1 < len(lines) else ""
+        if line[0].isspace():
+            end = _block_end(lines, at)
+            _require(end > at)
+            self.body(dedent(lines[at:end]), depth)
+            return end, "", ""
+        marker = _MARKER.match(line)
+        if not marker:
+            if following.startswith(" "):
+                return self.definition(lines, at, depth), "term", "term"
+            if depth == 1 and _UNDERLINE.match(following):
+                self.title(line, following)
+                return at + 2, "", _ANY
+            return self.paragraph(lines, at), "", ""
+        if line == "..." and not following:
+            return at + 1, "", ""
+        _require(marker["other"] is None)
+        if marker["doctest"]:
+            return next((n for n in range(at, len(lines)) if not lines[n]), len(lines)), "", ""
+        if marker["bullet"]:
+            return self.item(lines, at, marker.end(), depth), line[0], line[0]
+        if marker["number"]:
+            successor = f"{int(marker['number']) + 1}{marker['style']} "
+            if following[:1].strip() and not following.startswith(successor):
+                _require(not following.startswith("#"))
+                return self.paragraph(lines, at), "", ""
+            kind = f"{marker['number']}{marker['style']} "
+            return self.item(lines, at, marker.end(), depth), kind, successor
+        end = _block_end(lines, at + 1)
+        content = [line[marker.end() :], *dedent(lines[at + 1 : end])]
+        if marker["directive"]:
+            self.directive(marker["directive"], content, depth)
+            return end, "directive", "directive"
+        # Sphinx keeps only the text of a field's name, so `lambda_` there is no link.
+        self.text(marker["field"].rstrip("_"))
+        self.body(content, depth)
+        return end, "field", "field"
+
+    def title(self, text: str, underline: str) -> None:
+        self.text(text)
+        _require(text.isascii() and len(text) <= len(underline))
+        if underline[0] not in self.title_styles:
+            self.title_styles.append(underline[0])
+        # With two levels, none can be skipped.
+        _require(len(self.title_styles) <= 2)
+
+    def item(self, lines: list[str], at: int, margin: int, depth: int) -> int:
+        end = _block_end(lines, at + 1, margin)
+        self.body([line[margin:] for line in lines[at:end]], depth)
+        return end
+
+    def definition(self, lines: list[str], at: int, depth: int) -> int:
+        end = _block_end(lines, at + 1)
+        self.text(lines[at])
+        self.body(dedent(lines[at + 1 : end]), depth)
+        return end
+
+    def paragraph(self, lines: list[str], at: int) -> int:
+        end = at + 1
+        while end < len(lines) and lines[end] and lines[end][0] != " ":
+            end += 1
+        _require(end == at + 1 or not _UNDERLINE.match(lines[at + 1]))
+        text = "\n".join(lines[at:end])
+        self.text(text)
+        if not text.endswith("::"):
+            return end
+        literal_end = _block_end(lines, end)
+        _require(any(lines[end:literal_end]) and not lines[end])
+        return literal_end
+
+    def directive(self, name: str, lines: list[str], depth: int) -> None:
+        shape = SHAPES.get(name)
+        if not shape:
+            _require(correction("directive", name, self.options) is None)
+            _require(name not in FROM_DOCUTILS)
+            return
+        lines = lines if lines[0] else lines[1:]
+        split = lines.index("") if "" in lines else len(lines)
+        head, content = lines[:split], lines[split:]
+        _require(not any(map(_FIELD_MARKER.match, head)))
+        if shape is ADMONITION:
+            _require(any(lines))
+            self.body(lines, depth)
+            return
+        _require(head or not shape.required)
+        if shape is CODE:
+            _require(len(" ".join(head).split()) <= 1)
+        elif shape.content != "verbatim":
+            _require(shape is VERSION_NOTE or name in ("attribute", "method", "rubric"))
+            _require(shape.content == "markup" or not any(content))
+            if shape is VERSION_NOTE:
+                self.text("".join("\n".join(head).split(None, 1)[1:]))
+            elif name == "rubric":
+                self.text("\n".join(head))
+            self.body(content, depth)
