@@ -1,6 +1,9 @@
 """What autodoc does to a docstring before any extension sees it."""
 
 import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate, takewhile
 from typing import Literal
 
 from msgspec import Struct
@@ -23,23 +26,50 @@ def indent_of(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def margin_of(lines: list[str]) -> int:
-    return min([len(line) - len(line.lstrip()) for line in lines if line], default=0)
-
-
 def dedent(lines: list[str]) -> list[str]:
-    margin = margin_of(lines)
+    margin = min([len(line) - len(line.lstrip()) for line in lines if line], default=0)
     return [line[margin:] for line in lines] if margin else lines
 
 
-def prepare(value: str, owner: Owner) -> tuple[list[str], int]:
-    """The dedented lines without signatures, and how many lines were dropped from the top."""
-    written = [line.rstrip() for line in value.expandtabs().splitlines()]
-    lines = _trim(written)
-    signatures = next((n for n, line in enumerate(lines) if not _is_signature(line, owner)), None)
-    if signatures != 0:
-        lines = _trim(lines[signatures:]) if signatures else []
-    return [*lines, ""], len(written) - len(lines)
+class Prepared:
+    """A docstring's lines, dedented and without signatures, and their places in its value."""
+
+    def __init__(self, value: str, owner: Owner) -> None:
+        self.value, self.owner = value, owner
+        written = [line.rstrip() for line in value.expandtabs().splitlines()]
+        lines = _trim(written)
+        signatures = len(list(takewhile(lambda line: _is_signature(line, owner), lines)))
+        if signatures:
+            lines = _trim(lines[signatures:])
+        self.lines = [*lines, ""]
+        self._dropped = len(written) - len(lines)
+
+    @cached_property
+    def _originals(self) -> list[tuple[int, str]]:
+        lines = self.value.splitlines(keepends=True)
+        starts = accumulate(map(len, lines), initial=0)
+        return list(zip(starts, lines, strict=False))[self._dropped :]
+
+    def _original(self, line: int) -> tuple[int, str]:
+        return self._originals[min(line, len(self._originals) - 1)]
+
+    def line_range(self, line: int) -> tuple[int, int]:
+        """Where a line lies, without the white space around it."""
+        start, text = self._original(line)
+        return start + indent_of(text.rstrip()), start + len(text.rstrip())
+
+    def line_break(self, line: int) -> int:
+        start, text = self._original(line)
+        return start + len(text) - 1
+
+    def offset(self, line: int, column: int) -> int:
+        """Where a character lies. Columns count from the line's first character of text."""
+        start, text = self._original(line)
+        column += indent_of(text.expandtabs())
+        index = bisect_right(
+            range(len(text)), column, key=lambda n: len(text[: n + 1].expandtabs())
+        )
+        return start + min(index, len(text) - 1)
 
 
 def _trim(lines: list[str]) -> list[str]:

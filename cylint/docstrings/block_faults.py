@@ -19,7 +19,6 @@ from cylint.docstrings.faults import (
     UnknownDirective,
 )
 from cylint.docstrings.inline_faults import respell
-from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.parser import Complaint
 from cylint.docstrings.rendering import Rendering
 from cylint.docstrings.vocabulary import correction
@@ -35,17 +34,17 @@ _NAPOLEON_FIELD = re.compile(r" *:(?:param|type|raises|keyword|kwtype)\b")
 _UNINDENT = " ends without a blank line"
 
 
-def diagnose(complaints: list[Complaint], page: Rendering, options: DocstringOptions) -> Iterator[Diagnosis]:
+def diagnose(complaints: list[Complaint], page: Rendering) -> Iterator[Diagnosis]:
     layout = _Layout(page)
     explained: set[int] = set()
     for message, rendered_line, _ in complaints:
         line = page.written_line(rendered_line)
-        where = page.line_range(line)
+        where = page.written.line_range(line)
         is_layout = _UNINDENT in message or message == "Unexpected indentation."
         if is_layout and line in explained:
             continue
         if is_layout and (entry := layout.stray_entry(rendered_line)) is not None:
-            yield MalformedSectionEntry(*page.line_range(entry)), []
+            yield MalformedSectionEntry(*page.written.line_range(entry)), []
         elif message == "Unexpected indentation.":
             fault, repairs, end = layout.unexpected_indentation(line)
             explained.update((line, layout.block_end(line), end))
@@ -59,9 +58,12 @@ def diagnose(complaints: list[Complaint], page: Rendering, options: DocstringOpt
         elif message.startswith("Unknown directive type"):
             name = message.split('"')[1]
             start = max(page.value.find(name, *where), where[0])
-            meant = correction("directive", name, options) or ""
+            meant = correction("directive", name, page.options) or ""
             repair = respell(start, name, meant, page)
-            yield UnknownDirective(start, start + len(name), name, meant), [repair] if repair else []
+            yield (
+                UnknownDirective(start, start + len(name), name, meant),
+                [repair] if repair else [],
+            )
         elif "directive" in message:
             yield MalformedDirective(*where, message), layout.directive_repairs(line)
         elif message.startswith("Literal block expected"):
@@ -81,7 +83,7 @@ class _Layout:
 
     def __init__(self, page: Rendering) -> None:
         self.page = page
-        self.lines = page.written
+        self.lines = page.written.lines
 
     def indent(self, line: int) -> int:
         return indent_of(self.lines[line])
@@ -94,12 +96,12 @@ class _Layout:
 
     def blank_before(self, *lines: int) -> list[Repair]:
         wanted = [line for line in lines if line and self.lines[line] and self.lines[line - 1]]
-        breaks = [self.page.line_break(line - 1) for line in sorted(set(wanted))]
+        breaks = [self.page.written.line_break(line - 1) for line in sorted(set(wanted))]
         changes = tuple(Change(at, at, "\n") for at in breaks)
         return [Repair("Add a blank line", changes, safe=True)] if changes else []
 
     def reindent(self, lines: range, columns: int, safe: bool = True) -> list[Repair]:
-        starts = [self.page.line_range(line)[0] for line in lines]
+        starts = [self.page.written.line_range(line)[0] for line in lines]
         changes = tuple(Change(at + min(columns, 0), at, " " * columns) for at in starts)
         if any(self.page.value[each.start : each.end].strip(" ") for each in changes):
             return []
@@ -130,7 +132,7 @@ class _Layout:
                 end = self.list_end(start)
                 block = str(marker.lastgroup).replace("_", " ")
                 repairs = self.blank_before(start, end) + self.blank_before(start)
-                return MissingBlankLine(*self.page.line_range(start), block), repairs, end
+                return MissingBlankLine(*self.page.written.line_range(start), block), repairs, end
         end = self.block_end(line)
         repairs = self.blank_before(line, end)
         marker = _BLOCK_START.match(self.lines[line])
@@ -143,7 +145,7 @@ class _Layout:
                 Repair(each.message, each.changes, safe=False) for each in repairs
             ]
             block = "continuation"
-        return MissingBlankLine(*self.page.line_range(line), block), repairs, end
+        return MissingBlankLine(*self.page.written.line_range(line), block), repairs, end
 
     def list_end(self, start: int) -> int:
         """The first line after a list that is neither one of its items nor indented under one."""
@@ -183,7 +185,9 @@ class _Layout:
         if block.endswith("list") and block != "definition list":
             continues = continues or self.indent(line) > self.indent(line - 1)
         elif block != "explicit markup":
-            continues = continues and re.match(r" *[a-z]+[ ,.](?![(:=])", self.lines[line]) is not None
+            continues = (
+                continues and re.match(r" *[a-z]+[ ,.](?![(:=])", self.lines[line]) is not None
+            )
         if margin <= self.indent(line):
             return blank
         indent = self.reindent(self.run_from(line), margin - self.indent(line))
@@ -201,13 +205,13 @@ class _Layout:
     def missing_literal_block(self, rendered_line: int) -> Diagnosis:
         rendered = self.page.rendered[: rendered_line + 1]
         ends = (n for n in reversed(range(len(rendered))) if rendered[n].endswith("::"))
-        _, end = self.page.line_range(self.page.written_line(next(ends, rendered_line)))
+        _, end = self.page.written.line_range(self.page.written_line(next(ends, rendered_line)))
         return MissingLiteralBlock(max(end - 2, 0), end), []
 
     def heading_repairs(self, line: int, message: str) -> list[Repair]:
         if message != "Title underline too short." or not line:
             return []
-        _, end = self.page.line_range(line)
+        _, end = self.page.written.line_range(line)
         missing = len(self.lines[line - 1]) - len(self.lines[line])
         change = Change(end - 1, end - 1, self.lines[line][-1:] * missing)
         return [Repair("Lengthen the underline", (change,), safe=True)]

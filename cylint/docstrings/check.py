@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cylint.docstrings.autodoc import Owner, prepare
+from cylint.docstrings.autodoc import Owner, Prepared
 from cylint.docstrings.faults import AnyFault, TooComplex
 from cylint.docstrings.literal import Literal
 from cylint.docstrings.options import DocstringOptions
@@ -22,16 +22,16 @@ def faults_of(literal: Literal, owner: Owner, options: DocstringOptions) -> list
 
 @lru_cache(maxsize=4096)
 def _faults_of_value(value: str, owner: Owner, options: DocstringOptions) -> tuple[AnyFault, ...]:
-    lines, _ = prepare(value, owner)
-    if is_valid(lines, owner.kind, options):
+    docstring = Prepared(value, owner)
+    if is_valid(docstring, options):
         return ()
-    limit = _exceeded_limit(lines)
+    limit = _exceeded_limit(docstring.lines)
     if not limit:
         # Importing docutils and napoleon takes longer than linting a small file.
         from cylint.docstrings.diagnosis import diagnose
 
         try:
-            return tuple(diagnose(value, owner, options))
+            return tuple(diagnose(docstring, options))
         except RecursionError:
             limit = "its blocks nest too deeply"
     start = len(value) - len(value.lstrip())

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from cylint.docstrings import block_faults, inline_faults
-from cylint.docstrings.autodoc import Owner, prepare
+from cylint.docstrings.autodoc import Prepared
 from cylint.docstrings.faults import AnyFault, Repair
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.precheck import is_valid
@@ -17,57 +17,60 @@ _TRIAL_CHARACTERS = 200_000
 _MAX_TRIALS = 30
 
 
-def diagnose(value: str, owner: Owner, options: DocstringOptions) -> list[AnyFault]:
-    page = Rendering(value, owner, options)
+def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
+    page = Rendering(docstring, options)
     complaints = page.parsed.complaints
-    trials = _Trials(page, owner, options)
+    trials = _Trials(page)
     # napoleon repeats a description that several parameters share.
-    inline = list({inline_faults.diagnose(each, page, options): 0 for each in complaints if each.spot})
+    inline = list({inline_faults.diagnose(each, page): 0 for each in complaints if each.spot})
     faults: list[AnyFault] = inline
     repairs = [fault.repair for fault in inline if fault.repair]
     if repairs and not trials.all_help(repairs):
         faults = [
-            replace(fault, repair=None) if fault.repair and not trials.all_help([fault.repair]) else fault
+            replace(fault, repair=None)
+            if fault.repair and not trials.all_help([fault.repair])
+            else fault
             for fault in inline
         ]
     layout = [each for each in complaints if not each.spot]
-    for fault, candidates in block_faults.diagnose(layout, page, options):
+    for fault, candidates in block_faults.diagnose(layout, page):
         faults.append(replace(fault, repair=trials.best(candidates)))
     return sorted({(type(f), f.start): f for f in reversed(faults)}.values(), key=lambda f: f.start)
 
 
 class _Trials:
-    def __init__(self, page: Rendering, owner: Owner, options: DocstringOptions) -> None:
-        self.page, self.owner, self.options = page, owner, options
+    def __init__(self, page: Rendering) -> None:
+        self.page = page
         self.messages = Counter(each.message for each in page.parsed.complaints)
         self.left = min(_MAX_TRIALS, 1 + _TRIAL_CHARACTERS // len(page.value))
 
     def all_help(self, repairs: list[Repair]) -> bool:
-        value = _apply(self.page.value, repairs)
-        if is_valid(prepare(value, self.owner)[0], self.owner.kind, self.options):
-            return True
-        return self._improved(value, len(repairs)) is not None
+        repaired = _apply(self.page.written, repairs)
+        return is_valid(repaired, self.page.options) or bool(self._improved(repaired, len(repairs)))
 
     def best(self, candidates: list[Repair]) -> Repair | None:
         for repair in candidates:
-            if after := self._improved(_apply(self.page.value, [repair]), 1):
-                return replace(repair, safe=repair.safe and after.parsed.words == self.page.parsed.words)
+            if after := self._improved(_apply(self.page.written, [repair]), 1):
+                return replace(
+                    repair, safe=repair.safe and after.parsed.words == self.page.parsed.words
+                )
         return None
 
-    def _improved(self, value: str, by: int) -> Rendering | None:
+    def _improved(self, repaired: Prepared, by: int) -> Rendering | None:
         """The new rendering, if it has that many complaints fewer and none that is new."""
         if not self.left:
             return None
         self.left -= 1
-        after = Rendering(value, self.owner, self.options)
+        after = Rendering(repaired, self.page.options)
         messages = Counter(each.message for each in after.parsed.complaints)
         fewer = self.messages.total() - messages.total() >= by
         return after if fewer and messages <= self.messages else None
 
 
-def _apply(value: str, repairs: Iterable[Repair]) -> str:
+def _apply(docstring: Prepared, repairs: Iterable[Repair]) -> Prepared:
+    value = docstring.value
     pieces, done = [], 0
     for change in sorted(change for repair in repairs for change in repair.changes):
         pieces += value[done : change.start], change.text
         done = change.end
-    return "".join((*pieces, value[done:]))
+    return Prepared("".join((*pieces, value[done:])), docstring.owner)

@@ -45,4 +45,6 @@ def is_accidental(body: str, escape: re.Match[str]) -> bool:
         return before.endswith(" ") and "\n" in body and after[:1].islower()
     # Text after the break has no indentation, so the lines below keep theirs.
     breaks_margin = after and not after.startswith((" ", "\\"))
-    return bool(breaks_margin and _INDENTED_TEXT.search(body, max(start - _NEARBY, 0), end + _NEARBY))
+    return bool(
+        breaks_margin and _INDENTED_TEXT.search(body, max(start - _NEARBY, 0), end + _NEARBY)
+    )

@@ -93,6 +93,10 @@ class TooComplex(Fault, frozen=True):
     """The subject names the limit."""
 
 
+class UnknownParameter(Fault, frozen=True):
+    """The subject is the documented name."""
+
+
 AnyFault = (
     AccidentalEscape
     | TextAfterMarkup

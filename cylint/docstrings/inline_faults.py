@@ -12,18 +12,19 @@ from cylint.docstrings.faults import (
     UndefinedReference,
     UnknownRole,
 )
-from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.parser import Complaint
 from cylint.docstrings.rendering import Rendering
 from cylint.docstrings.vocabulary import correction
 
 _START_STRING = re.compile(r"\*+|`+|_`|\|")
 # Markup that would be whole if its end-string were not glued to the next character.
-_GLUED = re.compile(r"(``?)[^`]++(?<!\s)\1(?=[^\s`])|(\*\*?)[^\W\d][\w -]*+(?<! )\2(?=[^\W\d]|[(\[])")
+_GLUED = re.compile(
+    r"(``?)[^`]++(?<!\s)\1(?=[^\s`])|(\*\*?)[^\W\d][\w -]*+(?<! )\2(?=[^\W\d]|[(\[])"
+)
 _FORMULA = re.compile(r"^\w$|^[a-zA-Z]_\w$|[^\w .-]| - ")
 
 
-def diagnose(complaint: Complaint, page: Rendering, options: DocstringOptions) -> AnyFault:
+def diagnose(complaint: Complaint, page: Rendering) -> AnyFault:
     assert complaint.spot
     message, (paragraph, first, last) = complaint.message, complaint.spot
     if "start-string without end-string" in message:
@@ -35,7 +36,7 @@ def diagnose(complaint: Complaint, page: Rendering, options: DocstringOptions) -
         if not paragraph.startswith(":", first):  # the role follows its text
             first = paragraph.find(f"`:{name}:", first) + 1
         start = page.offset(complaint, first) + 1
-        meant = correction("role", name, options) or ""
+        meant = correction("role", name, page.options) or ""
         return UnknownRole(start, start + len(name), name, meant, respell(start, name, meant, page))
     if message.startswith(("Unknown target name", "Undefined substitution", "Anonymous hyperlink")):
         return _reference(paragraph[first:last], start, end, message, page)
@@ -85,7 +86,9 @@ def _reference(text: str, start: int, end: int, message: str, page: Rendering) -
             repair = _escape(range(start, start + 1))
         return UndefinedReference(start, end, text, "", repair, f"|{name.lower()}|", deliberate)
     # `NumPy_` reads as a link, while `FLAG_`, `coef_` and `n_iter_` read as names.
-    deliberate = text.startswith("`") or bool(re.fullmatch(r"[A-Z][^_]*[a-z][^_]*_|.*\w-\w.*", text))
+    deliberate = text.startswith("`") or bool(
+        re.fullmatch(r"[A-Z][^_]*[a-z][^_]*_|.*\w-\w.*", text)
+    )
     if not deliberate and page.value[start:end] == text:
         repair = _escape(range(start + len(text.rstrip("_")), end))
     return UndefinedReference(start, end, text, "", repair, name, deliberate and bool(name))

@@ -107,7 +107,11 @@ class _Inliner(states.Inliner):
 
     def interpreted(self, rawsource: str, text: str, role: str, lineno: int) -> Any:
         reader = self.reader
-        if role and role not in reader.roles and correction("role", role, reader.options) is not None:
+        if (
+            role
+            and role not in reader.roles
+            and correction("role", role, reader.options) is not None
+        ):
             reader.complain(f'Unknown interpreted text role "{role}".', lineno - 1)
         return [nodes.inline(rawsource, text)], []
 
@@ -122,7 +126,9 @@ def _stand_in(shape: Shape) -> type[rst.Directive]:
         final_argument_whitespace = shape.free_text
         has_content = shape.content != "none"
         option_spec = (
-            any_option if shape.options is None else dict.fromkeys(shape.options, directives.unchanged)
+            any_option
+            if shape.options is None
+            else dict.fromkeys(shape.options, directives.unchanged)
         )
 
         def run(self) -> list[nodes.Node]:
@@ -182,17 +188,23 @@ class _Reader:
 
     def _directive(self, name: str) -> type[rst.Directive]:
         if correction("directive", name, self.options) is not None:
-            self.complain(f'Unknown directive type "{name}".', (self.document.current_line or 1) - 1)
+            self.complain(
+                f'Unknown directive type "{name}".', (self.document.current_line or 1) - 1
+            )
         return _stand_in(SHAPES.get(name.lower().removeprefix("py:"), OPAQUE))
 
     def _check_references(self) -> None:
         """What docutils' transforms would say, without their expansion of substitutions."""
         document = self.document
-        anonymous_targets = sum(bool(each.get("anonymous")) for each in document.findall(nodes.target))
+        anonymous_targets = sum(
+            bool(each.get("anonymous")) for each in document.findall(nodes.target)
+        )
         numbered = len(document.autofootnotes)
         for node, line, spot in self.references:
             name = node.get("refname", "")
-            if isinstance(node.parent, nodes.field_name) or isinstance(node, nodes.citation_reference):
+            if isinstance(node.parent, nodes.field_name) or isinstance(
+                node, nodes.citation_reference
+            ):
                 continue  # Sphinx keeps only a field name's text, and citations are global
             if isinstance(node, nodes.substitution_reference):
                 if name.lower() not in {*document.substitution_names, *_SPHINX_SUBSTITUTIONS}:
@@ -208,7 +220,9 @@ class _Reader:
             for footnote in document.footnotes:
                 for name in footnote["names"]:
                     if name not in document.footnote_refs:
-                        self.complain(f"Footnote [{name}] is not referenced.", (footnote.line or 1) - 1)
+                        self.complain(
+                            f"Footnote [{name}] is not referenced.", (footnote.line or 1) - 1
+                        )
 
     def _check_transitions(self) -> None:
         for rule in self.document.findall(nodes.transition):

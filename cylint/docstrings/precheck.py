@@ -6,10 +6,17 @@ This is a grammar of the everyday subset. It never finds a fault: it says "valid
 import re
 from functools import lru_cache
 
-from cylint.docstrings.autodoc import Kind, dedent
+from cylint.docstrings.autodoc import Prepared, dedent
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.sections import Unusual, sketch
-from cylint.docstrings.vocabulary import ADMONITION, CODE, FROM_DOCUTILS, SHAPES, VERSION_NOTE, correction
+from cylint.docstrings.vocabulary import (
+    ADMONITION,
+    CODE,
+    FROM_DOCUTILS,
+    SHAPES,
+    VERSION_NOTE,
+    correction,
+)
 
 _MAX_DEPTH = 12
 _ANY = "any block"
@@ -20,7 +27,9 @@ _QUOTES = ["()", "[]", "{}", "<>", '""', "''"]
 
 
 def _quoted(mark: str) -> str:
-    return "|".join(f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES)
+    return "|".join(
+        f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES
+    )
 
 
 _INLINE = re.compile(
@@ -56,8 +65,9 @@ _MARKER = re.compile(
 _UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1*+$")
 
 
-def is_valid(lines: list[str], kind: Kind, options: DocstringOptions) -> bool:
+def is_valid(docstring: Prepared, options: DocstringOptions) -> bool:
     """Whether napoleon and docutils certainly have nothing to say of a prepared docstring."""
+    lines, kind = docstring.lines, docstring.owner.kind
     if any(line.lower().startswith(".. index::") for line in lines if line[:1] == "."):
         return False
     try:
@@ -73,7 +83,9 @@ def _is_valid_text(text: str, options: DocstringOptions) -> bool:
         return False
     if ":`" not in text:
         return True
-    return all(_is_valid_prefix(each, options) for each in set(_BEFORE_BACKTICK.findall(text[::-1])))
+    return all(
+        _is_valid_prefix(each, options) for each in set(_BEFORE_BACKTICK.findall(text[::-1]))
+    )
 
 
 @lru_cache(maxsize=256)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from cylint.docstrings import napoleon, parser
-from cylint.docstrings.autodoc import Owner, indent_of, prepare
+from cylint.docstrings.autodoc import Prepared
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.parser import Complaint
 
@@ -23,53 +23,43 @@ class _Flat:
         self.text = "\n" + "\n".join(stripped) + "\n"
         self.starts = list(accumulate([len(line) + 1 for line in stripped], initial=1))
 
+    def position(self, at: int) -> tuple[int, int]:
+        line = max(bisect_right(self.starts, at) - 1, 0)
+        return line, max(at - self.starts[line], 0)
+
 
 class Rendering:
     """`written` holds the lines after autodoc, `rendered` those after napoleon too."""
 
-    def __init__(self, value: str, owner: Owner, options: DocstringOptions) -> None:
-        self.value = value
-        self.written, self._dropped = prepare(value, owner)
-        self.rendered = napoleon.rewrite(self.written, owner.kind, options.style)
+    def __init__(self, written: Prepared, options: DocstringOptions) -> None:
+        self.written, self.value, self.options = written, written.value, options
+        self.rendered = napoleon.rewrite(written.lines, written.owner.kind, options.style)
         self.parsed = parser.parse(self.rendered, options)
 
     @cached_property
-    def _value_lines(self) -> list[tuple[int, str]]:
-        lines = self.value.splitlines(keepends=True)
-        starts = accumulate(map(len, lines), initial=0)
-        return list(zip(starts, lines, strict=False))[self._dropped :]
-
-    @cached_property
     def _flat_written(self) -> _Flat:
-        return _Flat(self.written)
+        return _Flat(self.written.lines)
 
     @cached_property
     def _flat_rendered(self) -> _Flat:
         return _Flat([*self.rendered, ""])
 
-    def line_range(self, line: int) -> tuple[int, int]:
-        """Where the text of a written line lies in the value."""
-        start, text = self._value_lines[min(line, len(self._value_lines) - 1)]
-        return start + indent_of(text.rstrip()), start + len(text.rstrip())
-
-    def line_break(self, line: int) -> int:
-        """The offset of the break that ends a written line."""
-        start, text = self._value_lines[line]
-        return start + len(text) - 1
-
     def written_line(self, rendered_line: int) -> int:
         """The written line that a rendered line comes from."""
         flat = self._flat_rendered
-        while rendered_line and not self.rendered[rendered_line : rendered_line + 1] > [""]:
+        rendered_line = min(rendered_line, len(self.rendered) - 1)
+        while rendered_line and not self.rendered[rendered_line].strip():
             rendered_line -= 1
         # napoleon puts its own text in front of the author's.
-        generated = re.match(r" *:(?:param|type|raises|keyword|kwtype) ", self.rendered[rendered_line])
+        generated = re.match(
+            r" *:(?:param|type|raises|keyword|kwtype) ", self.rendered[rendered_line]
+        )
         if generated:
             at = flat.starts[rendered_line] + len(generated[0].lstrip())
         else:
             at = flat.starts[rendered_line + 1] - 2
             at -= min(at - flat.starts[rendered_line], 2)
-        return bisect_right(self._flat_written.starts, self._origin(at)) - 1
+        return self._origin(at)[0]
 
     def offset(self, complaint: Complaint, index: int) -> int:
         """Where a character of a complaint's paragraph lies in the value."""
@@ -84,13 +74,13 @@ class Rendering:
         # In a table, docutils' line numbers run a little ahead.
         found = flat.text.find(line, at)
         at = found if found >= 0 else max(flat.text.rfind(line), 0)
-        return self._value_offset(self._origin(at + len(before.lstrip())))
+        return self.written.offset(*self._origin(at + len(before.lstrip())))
 
-    def _origin(self, at: int) -> int:
+    def _origin(self, at: int) -> tuple[int, int]:
         """Find a rendered character by the longest run around it that was also written."""
         rendered, written = self._flat_rendered.text, self._flat_written.text
         if rendered.rstrip() == written.rstrip():
-            return at
+            return self._flat_written.position(at)
 
         def reach(fragment: Callable[[int], str], room: int) -> int:
             sizes = range(1, min(room, _CONTEXT) + 1)
@@ -108,12 +98,4 @@ class Rendering:
         run = re.compile(re.escape(rendered[start:end]))
         rank = sum(match.start() < start for match in run.finditer(rendered))
         places = [match.start() for match in run.finditer(written)]
-        return max(places[min(rank, len(places) - 1)] + at - start, 1)
-
-    def _value_offset(self, at: int) -> int:
-        starts = self._flat_written.starts
-        line = min(bisect_right(starts, at) - 1, len(self._value_lines) - 1)
-        start, text = self._value_lines[line]
-        column = indent_of(text.expandtabs()) + at - starts[line]
-        index = bisect_right(range(len(text)), column, key=lambda n: len(text[: n + 1].expandtabs()))
-        return start + min(index, len(text) - 1)
+        return self._flat_written.position(places[min(rank, len(places) - 1)] + at - start)

@@ -19,10 +19,10 @@ _RAISES = {"raise", "raises"}
 _RUBRICS = {"example", "examples", "notes", "references"}
 _ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip"}
 _ADMONITIONS |= {"see also", "todo", "warning", "warnings"}
-_SECTIONS = _FIELD_LISTS | _RESULTS | _RAISES | _RUBRICS | _ADMONITIONS
-_SECTIONS |= {"attributes", "methods", "warn", "warns"}
+TITLES = _FIELD_LISTS | _RESULTS | _RAISES | _RUBRICS | _ADMONITIONS
+TITLES |= {"attributes", "methods", "warn", "warns"}
 
-_UNDERLINE = re.compile(r"[=\-`:'\"~^_*+#<>]{2,}$")
+UNDERLINE = re.compile(r"[=\-`:'\"~^_*+#<>]{2,}$")
 _ROLE = r":[a-zA-Z0-9]++(?:[-_+:.][a-zA-Z0-9]++)*+:"
 _FIELD = re.compile(
     rf"((?:[^:`]++|{_ROLE}`[^`]++`|``[^`]++``|`(?!`))*+)(?:(:)(?![:\w]*+[-_+.`]|:|meta )(.*))?"
@@ -56,7 +56,7 @@ class Google:
 
     def title_at(self, lines: list[str], at: int) -> str | None:
         title = lines[at][:-1].lower()
-        if lines[at].endswith(":") and title in _SECTIONS:
+        if lines[at].endswith(":") and title in TITLES:
             following = _next_text(lines, at + 1)
             if following < len(lines) and lines[following][0].isspace():
                 return title
@@ -182,7 +182,7 @@ class Numpy(Google):
 
     def title_at(self, lines: list[str], at: int) -> str | None:
         title = lines[at].lower()
-        if title in _SECTIONS and at + 1 < len(lines) and _UNDERLINE.match(lines[at + 1]):
+        if title in TITLES and at + 1 < len(lines) and UNDERLINE.match(lines[at + 1]):
             return title
         return None
 
@@ -228,7 +228,9 @@ PASSES: dict[Style, tuple[type[Google], ...]] = {
 def sketch(lines: list[str], kind: Kind, style: Style) -> list[str]:
     """reStructuredText that is valid only if napoleon's is."""
     for dialect in PASSES[style]:
-        lines = dialect().rewrite_attribute(lines) if kind == "attribute" else dialect().rewrite(lines)
+        lines = (
+            dialect().rewrite_attribute(lines) if kind == "attribute" else dialect().rewrite(lines)
+        )
     return lines
 
 

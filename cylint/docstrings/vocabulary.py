@@ -83,7 +83,9 @@ SHAPES = {
     **_shapes("attribute class data exception function method only property", Shape(1)),
     **_shapes("compound epigraph highlights hlist pull-quote", Shape()),
     **_shapes("container sidebar", Shape(0, 1, needs_content=True)),
-    **_shapes("doctest math testcleanup testcode testoutput testsetup", Shape(0, 1, True, "verbatim")),
+    **_shapes(
+        "doctest math testcleanup testcode testoutput testsetup", Shape(0, 1, True, "verbatim")
+    ),
     **_shapes("image rubric", Shape(1, content="none")),
     **_shapes("figure", Shape(1)),
 }
@@ -104,7 +106,9 @@ _EXTENSIONS = {"role": {*_EXTENSION_ROLES.split()}, "directive": {*_EXTENSION_DI
 
 
 @lru_cache(maxsize=1024)
-def correction(kind: Literal["role", "directive"], name: str, options: DocstringOptions) -> str | None:
+def correction(
+    kind: Literal["role", "directive"], name: str, options: DocstringOptions
+) -> str | None:
     """None if the name may exist; otherwise the name that was meant, or "" if none is near."""
     name = name.lower()
     declared = options.roles if kind == "role" else options.directives
@@ -129,7 +133,9 @@ def _is_misspelling(name: str, standard: str) -> bool:
     # One letter in front, as in `cfunc`, is how projects name their own variants.
     if len(standard) < 3 or len(name) < 3 or (name[1:] == standard and name[0] != name[1]):
         return False
-    start = next((n for n, pair in enumerate(zip(name, standard, strict=False)) if len({*pair}) > 1), None)
+    start = next(
+        (n for n, pair in enumerate(zip(name, standard, strict=False)) if len({*pair}) > 1), None
+    )
     start = min(len(name), len(standard)) if start is None else start
     typed, meant = name[start:], standard[start:]
     swapped = typed[1::-1] + typed[2:] == meant

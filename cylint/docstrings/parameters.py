@@ -1,0 +1,73 @@
+"""The parameters that a docstring documents, held against those of the signature."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from cylint.docstrings.autodoc import Prepared, indent_of
+from cylint.docstrings.faults import Change, Repair, UnknownParameter
+from cylint.docstrings.options import Style
+from cylint.docstrings.sections import (
+    KEYWORD_SECTIONS,
+    PARAMETER_SECTIONS,
+    PASSES,
+    TITLES,
+    UNDERLINE,
+)
+
+_NAME = r"(?:\\?\*){0,2}[^\W\d]\w*+"
+_ENTRY = re.compile(rf"({_NAME}(?: *+, *+{_NAME})*+) *+(?:\(.*\) *+(?=:))?(:(?![:/]|[\w:]++`)|$)")
+_FIELD = re.compile(rf":(?:param|parameter|arg|argument|key|keyword) (?:[^:]* )?({_NAME}):(?: |$)")
+# Words that head a remark inside a section.
+_REMARKS = TITLES | {"default", "defaults", "fixme", "nb", "none", "see", "usage", "where", "xxx"}
+
+
+def unknown_parameters(
+    docstring: Prepared, actual: Sequence[str], style: Style
+) -> Iterator[UnknownParameter]:
+    documented = list(_documented(docstring.lines, style))
+    names = {name for name, _, _ in documented}
+    unknown = [
+        each for each in documented if each[0] not in actual and each[0].lower() not in _REMARKS
+    ]
+    undocumented = [name for name in actual if name not in names and name not in ("self", "cls")]
+    for name, line, column in unknown:
+        start = docstring.offset(line, column)
+        end = start + len(name)
+        meant = _meant(name, undocumented) if len(unknown) < 20 else ""
+        repair = Repair(f"Write `{meant}`", (Change(start, end, meant),), safe=False)
+        yield UnknownParameter(start, end, name, meant, repair if meant else None)
+
+
+def _meant(name: str, undocumented: list[str]) -> str:
+    by_lower_case = {each.lower(): each for each in undocumented}
+    near = get_close_matches(name.lower(), by_lower_case, 1, 0.7)
+    return by_lower_case[near[0]] if near else ""
+
+
+def _documented(lines: list[str], style: Style) -> Iterator[tuple[str, int, int]]:
+    """Each name with its line and column."""
+    for at, line in enumerate(lines):
+        if line.startswith(":") and (field := _FIELD.match(line)):
+            yield from _names(field, at)
+    for dialect in (each() for each in PASSES[style]):
+        for title, _, body, end in dialect.sections(lines):
+            if title not in PARAMETER_SECTIONS and title not in KEYWORD_SECTIONS:
+                continue
+            for at, after in dialect.entries(lines[body:end]):
+                at, after = at + body, after + body
+                if UNDERLINE.match(lines[at + 1].strip()):
+                    break  # a section that napoleon does not know
+                entry = _ENTRY.match(lines[at].lstrip())
+                if not entry or indent_of(lines[at]) != indent_of(lines[body]):
+                    continue
+                # A bare word is prose, and `Word:` alone introduces some.
+                has_type = bool(lines[at].lstrip()[entry.end() :])
+                is_label = entry[0] == f"{entry[1]}:" and entry[1].istitle() and len(entry[1]) > 1
+                if has_type or (any(lines[at + 1 : after]) and not is_label):
+                    yield from _names(entry, at)
+
+
+def _names(entry: re.Match[str], line: int) -> Iterator[tuple[str, int, int]]:
+    for name in re.finditer(r"\w+", entry[1]):
+        yield name[0], line, entry.start(1) + name.start()
