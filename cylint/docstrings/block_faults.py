@@ -1,7 +1,7 @@
 """Name the cause of a complaint about a docstring's layout, and propose repairs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cylint.docstrings.autodoc import indent_of
 from cylint.docstrings.faults import (
@@ -21,6 +21,7 @@ from cylint.docstrings.faults import (
 from cylint.docstrings.inline_faults import respell
 from cylint.docstrings.parser import Complaint
 from cylint.docstrings.rendering import Rendering
+from cylint.docstrings.sections import PASSES, Section
 from cylint.docstrings.vocabulary import correction
 
 # A fault, and the repairs to try on it, best first.
@@ -37,13 +38,21 @@ _UNINDENT = " ends without a blank line"
 def diagnose(complaints: list[Complaint], page: Rendering) -> Iterator[Diagnosis]:
     layout = _Layout(page)
     explained: set[int] = set()
+    titles = [each.line for each in complaints if each.message == "Unexpected section title."]
+    if titles and (cause := layout.lost_margin(page.written_line(titles[0]))):
+        yield cause
+        return
     for message, rendered_line, _ in complaints:
         line = page.written_line(rendered_line)
         where = page.written.line_range(line)
         is_layout = _UNINDENT in message or message == "Unexpected indentation."
         if is_layout and line in explained:
             continue
-        if is_layout and (entry := layout.stray_entry(rendered_line)) is not None:
+        if is_layout and (section := layout.section_without_blank_line(line)):
+            explained.update(range(section.header, section.end))
+            header = page.written.line_range(section.header)
+            yield MissingBlankLine(*header, "section"), layout.blank_before(section.header)
+        elif is_layout and (entry := layout.stray_entry(rendered_line)) is not None:
             yield MalformedSectionEntry(*page.written.line_range(entry)), []
         elif message == "Unexpected indentation.":
             fault, repairs, end = layout.unexpected_indentation(line)
@@ -100,13 +109,34 @@ class _Layout:
         changes = tuple(Change(at, at, "\n") for at in breaks)
         return [Repair("Add a blank line", changes, safe=True)] if changes else []
 
-    def reindent(self, lines: range, columns: int, safe: bool = True) -> list[Repair]:
+    def reindent(self, lines: Iterable[int], columns: int, safe: bool = True) -> list[Repair]:
         starts = [self.page.written.line_range(line)[0] for line in lines]
         changes = tuple(Change(at + min(columns, 0), at, " " * columns) for at in starts)
         if any(self.page.value[each.start : each.end].strip(" ") for each in changes):
             return []
         message = "Indent the continuation" if columns > 0 else "Align the continuation"
         return [Repair(message, changes, safe)] if changes else []
+
+    def lost_margin(self, title: int) -> Diagnosis | None:
+        """A few lines left of all the others keep autodoc from removing the indentation."""
+        margin = self.indent(title)
+        filled = [line for line in range(1, len(self.lines)) if self.lines[line]]
+        outliers = [line for line in filled if self.indent(line) < margin]
+        if not outliers or len(outliers) * 4 > len(filled) or any(map(self.indent, outliers)):
+            return None
+        where = self.page.written.line_range(outliers[0])
+        return UnexpectedUnindent(*where, "docstring"), self.reindent(outliers, margin)
+
+    def section_without_blank_line(self, line: int) -> Section | None:
+        """The section around a line, if it touches the text above."""
+        for dialect in PASSES[self.page.options.style]:
+            done = 0
+            for section in dialect().sections(self.lines):
+                touches = section.header > done and self.lines[section.header - 1]
+                if touches and section.header <= line < section.end:
+                    return section
+                done = section.end
+        return None
 
     def stray_entry(self, rendered_line: int) -> int | None:
         """A written line that napoleon made into a field that docutils cannot read."""

@@ -69,7 +69,8 @@ class _Trials:
 
 def _apply(docstring: Prepared, repairs: Iterable[Repair]) -> Prepared:
     value = docstring.value
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for change in sorted(change for repair in repairs for change in repair.changes):
         pieces += value[done : change.start], change.text
         done = change.end

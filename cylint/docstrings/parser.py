@@ -12,6 +12,7 @@ from docutils.parsers import rst
 from docutils.parsers.rst import directives, states
 from docutils.statemachine import StringList
 
+from cylint.docstrings.autodoc import Kind
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.vocabulary import (
     FROM_DOCUTILS,
@@ -24,6 +25,7 @@ from cylint.docstrings.vocabulary import (
 
 # Each unclosed start-string costs a search of its paragraph, so their number needs a bound.
 MAX_COMPLAINTS = 100
+_REFERENCES = (nodes.reference, nodes.footnote_reference, nodes.substitution_reference)
 _SPHINX_SUBSTITUTIONS = {"release", "today", "translation progress", "version"}
 
 
@@ -82,7 +84,7 @@ class _Inliner(states.Inliner):
         self.reader = reader
         self.paragraph = ""
         self.spot: Spot | None = None
-        self.dispatch = {mark: self._tracked(read) for mark, read in self.dispatch.items()}  # type: ignore
+        self.dispatch = {mark: self._tracked(read) for mark, read in self.dispatch.items()}
 
     def init_customizations(self, settings: Any) -> None:
         # Left out: the search for bare URLs, which is slow and never complains.
@@ -98,7 +100,7 @@ class _Inliner(states.Inliner):
             self.spot = spot = Spot(self.paragraph, skipped + match.start(), skipped + match.end())
             before, inlines, rest, messages = read(self, match, lineno)
             self.spot = None
-            if inlines and isinstance(inlines[0], nodes.Referential | nodes.substitution_reference):
+            if inlines and isinstance(inlines[0], _REFERENCES):
                 whole = spot._replace(end=len(self.paragraph) - len(rest))
                 self.reader.references.append((inlines[0], lineno - 1, whole))
             return before, inlines, rest, messages
@@ -118,7 +120,7 @@ class _Inliner(states.Inliner):
 
 @cache
 def _stand_in(shape: Shape) -> type[rst.Directive]:
-    any_option = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
+    any_option: Any = defaultdict(lambda: directives.unchanged, name=directives.unchanged)
 
     class StandIn(rst.Directive):
         required_arguments = shape.required
@@ -159,17 +161,18 @@ class _Reader:
         self.document.reporter.attach_observer(self._observe)
         self.complaints: list[Complaint] = []
 
-    def read(self) -> Parsed:
+    def read(self, kind: Kind) -> Parsed:
         machine = states.RSTStateMachine(states.state_classes, "Body")
         # docutils has no hook for this look-up; Sphinx replaces it in the same way.
         standard = directives.directive
-        directives.directive = lambda name, *rest: (  # type: ignore[assignment]
+        directives.directive = lambda name, *rest: (
             standard(name, *rest) if name.lower() in FROM_DOCUTILS else (self._directive(name), [])
         )
         try:
             machine.run(StringList(self.lines, "docstring"), self.document, inliner=self.inliner)
             self._check_references()
-            self._check_transitions()
+            if kind != "module":
+                self._check_transitions()
         except _Enough:
             pass
         finally:
@@ -230,5 +233,5 @@ class _Reader:
                 self.complain("Transition must be child of a section.", (rule.line or 1) - 1)
 
 
-def parse(lines: list[str], options: DocstringOptions) -> Parsed:
-    return _Reader([*lines, ""], options).read()
+def parse(lines: list[str], kind: Kind, options: DocstringOptions) -> Parsed:
+    return _Reader([*lines, ""], options).read(kind)

@@ -23,12 +23,12 @@ _ANY = "any block"
 
 _START = r"""(?<![^\s"'(<\[{\-/:])"""
 _END = r"""(?![^\s"')>\]}\-/:.,;!?\\])"""
-_QUOTES = ["()", "[]", "{}", "<>", '""', "''"]
+_QUOTES = dict(zip("([{<\"'", ")]}>\"'", strict=True))
 
 
 def _quoted(mark: str) -> str:
     return "|".join(
-        f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES
+        f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES.items()
     )
 
 
@@ -60,7 +60,8 @@ _MARKER = re.compile(
     r"|(?P<doctest>>>>)(?: |$)"
     r"|\.\. (?P<directive>[a-z][a-z-]*+)::(?: +|$)"
     rf"|(?P<other>[-+/|=•‣⁃—]|(?:\.\.|__)(?: |$)|{_FIELD_MARKER.pattern}"
-    r"|(?P<mark>[!-/:-@\[-`{-~])(?P=mark)*+$|\(?(?:\d+|#|[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+)[.)](?: |$))"
+    r"|(?P<mark>[!-/:-@\[-`{-~])(?P=mark)*+$"
+    r"|\(?(?:\d+|#|[a-zA-Z]|[ivxlcdm]+|[IVXLCDM]+)[.)](?: |$))"
 )
 _UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1*+$")
 

@@ -34,7 +34,7 @@ class Rendering:
     def __init__(self, written: Prepared, options: DocstringOptions) -> None:
         self.written, self.value, self.options = written, written.value, options
         self.rendered = napoleon.rewrite(written.lines, written.owner.kind, options.style)
-        self.parsed = parser.parse(self.rendered, options)
+        self.parsed = parser.parse(self.rendered, written.owner.kind, options)
 
     @cached_property
     def _flat_written(self) -> _Flat:

@@ -31,7 +31,7 @@ _LIST_ITEM = re.compile(r"(?:[-*+]|\(?(?:\d+|#|[ivxlcdm]+|[IVXLCDM]+|[a-zA-Z])[.
 _NAME = rf"(?:(?:{_ROLE})?`~?[\w.-]++`|~?[\w.-]++)"
 _DESCRIBED_NAME = re.compile(rf"({_NAME})\s*+:(.*)", re.ASCII)
 _NAMES = re.compile(rf"{_NAME}(?:\(\))?(?:,\s*+{_NAME}(?:\(\))?)*+,?", re.ASCII)
-_PLAIN_NAMES = re.compile(rf"{_NAME}|[a-zA-Z][\w .,]*+:?", re.ASCII)
+_PLAIN_NAMES = re.compile(rf"{_NAME}|[a-zA-Z][\w .,]*+", re.ASCII)
 
 
 class Unusual(Exception):
@@ -85,6 +85,9 @@ class Google:
     def rewrite(self, lines: list[str]) -> list[str]:
         result, done = [], 0
         for title, header, body, end in self.sections(lines):
+            following = lines[min(_next_text(lines, end), len(lines) - 1)] if end < len(lines) else ""
+            if (header > done and lines[header - 1]) or following.startswith(" "):
+                raise Unusual  # the section would run into its neighbour
             result += lines[done:header] + self._rewrite_section(title, lines[body:end])
             done = end
         return result + lines[done:]
@@ -116,6 +119,8 @@ class Google:
             for name, type_, description in self.fields(body):
                 # napoleon splits a list of names in some of these sections only.
                 for each in {name, *map(str.strip, name.split(","))}:
+                    if not each or ":" in each:
+                        raise Unusual
                     result += _hang(f":param {each}: ", _as_field_body(description))
                     result += [f":type {each}: {type_}"] if type_ else []
         elif title in _RAISES:
