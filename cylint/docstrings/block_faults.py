@@ -21,7 +21,7 @@ from cylint.docstrings.faults import (
 from cylint.docstrings.inline_faults import respell
 from cylint.docstrings.parser import Complaint
 from cylint.docstrings.rendering import Rendering
-from cylint.docstrings.sections import PASSES, Section
+from cylint.docstrings.sections import PASSES, TITLES, UNDERLINE, Section
 from cylint.docstrings.vocabulary import correction
 
 # A fault, and the repairs to try on it, best first.
@@ -80,7 +80,10 @@ def diagnose(complaints: list[Complaint], page: Rendering) -> Iterator[Diagnosis
         elif re.search("[tT]itle|[tT]ransition|section", message):
             if line not in explained:
                 explained.add(line)
-                yield MalformedHeading(*where, message), layout.heading_repairs(line, message)
+                yield (
+                    MalformedHeading(layout.heading_start(line), where[1], message),
+                    layout.heading_repairs(line, message),
+                )
         elif "table" in message:
             yield MalformedTable(*where, message), []
         else:
@@ -123,6 +126,8 @@ class _Layout:
         filled = [line for line in range(1, len(self.lines)) if self.lines[line]]
         outliers = [line for line in filled if self.indent(line) < margin]
         if not outliers or len(outliers) * 4 > len(filled) or any(map(self.indent, outliers)):
+            return None
+        if self.lines[title - 1].strip().lower() not in TITLES:
             return None
         where = self.page.written.line_range(outliers[0])
         return UnexpectedUnindent(*where, "docstring"), self.reindent(outliers, margin)
@@ -237,6 +242,10 @@ class _Layout:
         ends = (n for n in reversed(range(len(rendered))) if rendered[n].endswith("::"))
         _, end = self.page.written.line_range(self.page.written_line(next(ends, rendered_line)))
         return MissingLiteralBlock(max(end - 2, 0), end), []
+
+    def heading_start(self, line: int) -> int:
+        is_underline = line and self.lines[line - 1] and UNDERLINE.match(self.lines[line].lstrip())
+        return self.page.written.line_range(line - 1 if is_underline else line)[0]
 
     def heading_repairs(self, line: int, message: str) -> list[Repair]:
         if message != "Title underline too short." or not line:

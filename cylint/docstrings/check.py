@@ -11,7 +11,10 @@ from cylint.docstrings.precheck import is_valid
 
 MAX_CHARACTERS = 100_000
 MAX_LINE = 10_000
+MAX_NESTING = 20
 MAX_BACKTRACKING = 200_000_000
+
+_NESTED_LISTS = re.compile(rf" *+(?:(?:[-*+]|\w{{1,4}}[.)]) ++){{{MAX_NESTING + 1}}}\w")
 
 
 def faults_of(literal: Literal, owner: Owner, options: DocstringOptions) -> list[AnyFault]:
@@ -43,6 +46,8 @@ def _exceeded_limit(lines: list[str]) -> str:
         return f"it has more than {MAX_CHARACTERS:,} characters"
     if max(map(len, lines)) > MAX_LINE:
         return f"a line has more than {MAX_LINE:,} characters"
+    if any(map(_NESTED_LISTS.match, lines)):
+        return f"a line opens more than {MAX_NESTING} nested lists"
     if sum(_backtracking(line) for line in lines if len(line) > 100) > MAX_BACKTRACKING:
         return "its long lines hold too many brackets and backticks"
     return ""

@@ -61,10 +61,10 @@ def _documented(lines: list[str], style: Style) -> Iterator[tuple[str, int, int]
                 entry = _ENTRY.match(lines[at].lstrip())
                 if not entry or indent_of(lines[at]) != indent_of(lines[body]):
                     continue
-                # A bare word is prose, and `Word:` alone introduces some.
+                # A bare word is prose, and so is what follows a label such as `Complexity:`.
                 has_type = bool(lines[at].lstrip()[entry.end() :])
-                is_label = entry[0] == f"{entry[1]}:" and entry[1].istitle() and len(entry[1]) > 1
-                if has_type or (any(lines[at + 1 : after]) and not is_label):
+                is_label = re.fullmatch("[A-Z][a-z]{2,}:", entry[0])
+                if not is_label and (has_type or any(lines[at + 1 : after])):
                     yield from _names(entry, at)
 
 

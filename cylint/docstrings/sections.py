@@ -85,7 +85,9 @@ class Google:
     def rewrite(self, lines: list[str]) -> list[str]:
         result, done = [], 0
         for title, header, body, end in self.sections(lines):
-            following = lines[min(_next_text(lines, end), len(lines) - 1)] if end < len(lines) else ""
+            following = (
+                lines[min(_next_text(lines, end), len(lines) - 1)] if end < len(lines) else ""
+            )
             if (header > done and lines[header - 1]) or following.startswith(" "):
                 raise Unusual  # the section would run into its neighbour
             result += lines[done:header] + self._rewrite_section(title, lines[body:end])

@@ -1,0 +1,44 @@
+"""The link targets and substitutions that a project's Sphinx site defines."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+_FOLDERS = [Path(top, inner) for top in ("docs", "doc", "Doc") for inner in ("", "source", "src")]
+_SUFFIXES = {".rst", ".txt", ".inc"}
+_DEFINITION = re.compile(
+    r"\.\. +(?:_`?([^:`\n]{1,200})`?:|(\|[^|\n]{1,200}\|))|`([^`<>]{1,200})<[^`<>]{1,500}>`_"
+)
+
+
+def definitions(text: str) -> set[str]:
+    """Normalised names; those of substitutions keep their bars."""
+    return {" ".join("".join(groups).lower().split()) for groups in _DEFINITION.findall(text)}
+
+
+def find_configuration(start: Path) -> Path | None:
+    """The `conf.py` in the nearest documentation folder, within the repository."""
+    for folder in start.parents:
+        for each in _FOLDERS:
+            if (path := folder / each / "conf.py").is_file():
+                return path
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+class Site:
+    """Its files are read as text: `conf.py` is never run."""
+
+    def __init__(self, configuration: Path) -> None:
+        pages = (path for path in configuration.parent.rglob("*") if path.suffix in _SUFFIXES)
+        self.files = {configuration, *filter(Path.is_file, pages)}
+        self.names: set[str] = set()
+        # A prologue or an epilogue may be computed, and then it could define anything.
+        self.is_complete = False
+        for path in self.files:
+            with suppress(OSError):
+                text = path.read_text("utf-8", "replace")
+                self.names |= definitions(text)
+                if path == configuration:
+                    self.is_complete = "rst_prolog" not in text and "rst_epilog" not in text

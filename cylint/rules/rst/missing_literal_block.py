@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from cylint.docstrings.faults import MissingLiteralBlock
+from cylint.findings import Finding
+from cylint.rules.context import Context
+from cylint.rules.registry import rule
+from cylint.rules.rst.docstrings import report
+
+
+@rule("RST012")
+def missing_literal_block(fault: MissingLiteralBlock, ctx: Context) -> Iterator[Finding]:
+    """A paragraph ends in `::` and no indented block follows.
+
+    Sphinx warns, and reads the code that was meant to follow as prose. After a docstring's first
+    line, autodoc removes the indentation of a block that is all there is.
+
+    Bad:
+        def drain(int tank):
+            '''Empty a tank.
+
+            Like this::
+
+            drain(3)
+            '''
+
+    Good:
+        def drain(int tank):
+            '''Empty a tank.
+
+            Like this::
+
+                drain(3)
+            '''
+
+    Not reported:
+        Unindented lines that all start with the same punctuation, such as `>>>`.
+    """
+    yield report(
+        fault,
+        ctx,
+        "`::` announces a literal block, but nothing indented follows",
+        help="indent the block, or write one colon",
+    )
