@@ -1,0 +1,1 @@
+"""Helper attributes, dispatch and storage slots."""

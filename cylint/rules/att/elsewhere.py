@@ -1,0 +1,87 @@
+"""The members that code near a dispatch deals with, so that the dispatch need not."""
+
+from collections.abc import Hashable, Iterable
+
+from cylint.flow.dispatch import Dispatch
+from cylint.rules.att.dispatches import dispatches_in
+from cylint.rules.context import Context
+from cylint.semantic.enums import Enumeration, member_of
+from cylint.semantic.scopes import Scope
+from cylint.semantic.symbols import Variable
+from cylint.syntax import nodes
+from cylint.syntax.walk import DEFINITIONS, NodeIndex, walk
+
+
+def handled_elsewhere(dispatch: Dispatch, ctx: Context) -> set[Hashable]:
+    """The values that its function names, or for a shared table, the code that uses it."""
+    enumeration = dispatch.enumeration
+    if ctx.function is None:
+        return named_by_users(dispatch.node, enumeration, ctx)
+    named = ctx.project.shared(_guarded_values, ctx.scope, ctx.index, enumeration)
+    outer = [each for each in ctx.ancestors(dispatch.node) if isinstance(each, nodes.If)]
+    tests = [branch.test for each in outer for branch in each.branches]
+    return named | values_named(ctx.scope, walk(*tests), enumeration)
+
+
+def _guarded_values(scope: Scope, index: NodeIndex, enumeration: Enumeration) -> set[Hashable]:
+    """All that a function names, but for the labels of arms that run on into the next code."""
+    passing = {
+        part
+        for each in dispatches_in(scope, index)
+        if len(each.arms) > 1
+        for arm in each.arms
+        if not arm.exits
+        for label in arm.labels
+        for part in walk(label.node)
+    }
+    names = (each for each in _names(index) if each not in passing)
+    return values_named(scope, names, enumeration)
+
+
+def named_by_users(table: nodes.Node, enumeration: Enumeration, ctx: Context) -> set[Hashable]:
+    """The values named by the statements and functions that use a module's or class's table."""
+    holders = (
+        each.name
+        for each in ctx.scope.names.values()
+        if isinstance(each, Variable) and table in each.values
+    )
+    name = next(holders, None)
+    if name is None:
+        return set()
+    found: set[Hashable] = set()
+    for statement in ctx.scope.node.body:
+        if not isinstance(statement, DEFINITIONS) and _uses(parts := walk(statement), name):
+            found |= values_named(ctx.scope, parts, enumeration)
+    methods = (each for body in ctx.scope.class_bodies.values() for each in body.functions)
+    for function in (*ctx.scope.functions, *methods):
+        if _uses(_names(function.index), name):
+            found |= values_named(function, _names(function.index), enumeration)
+    return found
+
+
+def _names(index: NodeIndex) -> list[nodes.Node]:
+    return [*index.all(nodes.Name), *index.all(nodes.Attribute)]
+
+
+def _uses(parts: Iterable[nodes.Node], name: str) -> bool:
+    return any(name == _last_word(each) for each in parts)
+
+
+def _last_word(node: nodes.Node) -> str | None:
+    if isinstance(node, nodes.Name):
+        return node.id
+    return node.name if isinstance(node, nodes.Attribute) else None
+
+
+def values_named(
+    scope: Scope, parts: Iterable[nodes.Node], enumeration: Enumeration
+) -> set[Hashable]:
+    """Constants that list members, such as a tuple of special cases, count as naming them."""
+    names = [each for each in parts if isinstance(each, nodes.Name | nodes.Attribute)]
+    for constant in {scope.lookup(each.id) for each in names if isinstance(each, nodes.Name)}:
+        if isinstance(constant, Variable) and constant.scope is not scope:
+            for group in constant.values:
+                if isinstance(group, nodes.Tuple | nodes.List | nodes.Set):
+                    names += (e for e in group.items if isinstance(e, nodes.Name | nodes.Attribute))
+    members = (member_of(scope, each) for each in names if _last_word(each) in enumeration.members)
+    return {each.value for each in members if each and each.enumeration is enumeration}
