@@ -1,5 +1,7 @@
 """The command line: options and exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -150,6 +152,7 @@ def main(paths: tuple[str, ...], **options: Any) -> None:
 
     The exit status is 0 if nothing is left to report, 1 for findings and 2 for an error.
     """
+    atexit.register(gc.freeze)  # spares a last collection of all that the run has built
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -159,10 +162,7 @@ def main(paths: tuple[str, ...], **options: Any) -> None:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the last flush needs it
         status = PIPE_CLOSED
-    except UsageError as error:
-        complain(str(error))
-        status = FAILURE
-    except OSError as error:
+    except Exception as error:
         complain(describe(error))
         status = FAILURE
     sys.exit(status)

@@ -1,6 +1,6 @@
 """Run the rules on one file after another, in this process."""
 
-import traceback
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,11 +17,6 @@ from cylint.rules.checker import check_file
 from cylint.rules.registry import Rule
 from cylint.semantic.project import Project
 from cylint.syntax.source import TEMPLATE_SUFFIXES, SourceError, SourceFile
-
-
-def _brief(error: Exception) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{error!r} at {Path(frame.filename).name}:{frame.lineno}"
 
 
 def _sparing_templates(finding: Finding) -> Finding:
@@ -78,11 +73,13 @@ class Checker:
         )
 
     def check(self, job: Job) -> Result:
+        # The collector would go through the growing trees again and again, and find nothing.
+        gc.disable()
         try:
             return self._check(job, selected_rules(job.choices))
-        except OSError as error:
-            return Result(errors=[Problem(job.path, describe(error))])
         except Exception as error:
-            return Result(errors=[Problem(job.path, f"internal error: {_brief(error)}")])
+            return Result(errors=[Problem(job.path, describe(error))])
         finally:
             self._sources.clear()
+            gc.collect(0)
+            gc.enable()

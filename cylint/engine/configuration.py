@@ -67,7 +67,7 @@ class Configuration:
         decode(self._overrides, "--config")
         cwd = Path.cwd()
         self._forced = self._settings(cwd, files[0], _read(Path(files[0]))) if files else None
-        self.at_cwd = self._forced or self._search(cwd) or self._settings(cwd, "--config", {})
+        self._at_cwd = self._forced or self._search(cwd) or self._settings(cwd, "--config", {})
 
     def _settings(self, root: Path, origin: str, table: Table | None) -> Settings:
         keys, options = decode(_merged(table or {}, self._overrides), origin)
@@ -89,6 +89,8 @@ class Configuration:
                 self._nearest[folder] = None if is_top else self._search(folder.parent)
         return self._nearest[folder]
 
+    def within(self, folder: Path) -> Settings:
+        return self._forced or self._search(folder) or self._at_cwd
+
     def governing(self, path: Path) -> Settings:
-        """The settings for an entry of a folder."""
-        return self._forced or self._search(path.parent) or self.at_cwd
+        return self.within(path.parent)

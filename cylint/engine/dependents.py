@@ -8,12 +8,12 @@ from pathlib import Path, PurePosixPath
 from cylint.engine.contents import read
 from cylint.syntax.source import cython_suffix
 
-_INCLUDE = re.compile(r"""\binclude[ \t]*["']([^"'\n]+)""")
-_CIMPORT = re.compile(
-    r"(?:\bfrom[ \t]*(?P<package>[\w.]+)[ \t]*|\b)cimport\b[ \t]*(?P<names>\([^()]*|[^\n;]*)"
-)
-_COMMENT_OR_CONTINUATION = re.compile(r"#[^\n]*|\\\r?\n")
+# Each begins with a literal, which makes searching megabytes of generated code quick.
+_INCLUDE = re.compile(r"""include[ \t]*["']([^"'\n]+)""")
+_CIMPORT = re.compile(r"cimport\b[ \t]*(\((?:[^()#]|#[^\n]*)*+|[^\n;#]*)")
+_PACKAGE = re.compile(r"from[ \t]*([\w.]+)[ \t]*\Z")
 _DOTTED_NAME = re.compile(r"[\w.]+")
+_LONGEST_PACKAGE = 200
 
 
 def _stem(path: Path) -> str:
@@ -35,9 +35,11 @@ def _names_of(path: Path) -> set[str]:
 def _references(path: Path) -> Iterator[str]:
     yield str(path.parent / _stem(path))  # its own .pxd
     with suppress(OSError):  # checking the file reports this
-        text = _COMMENT_OR_CONTINUATION.sub(" ", read(path, {}).decode(errors="replace"))
+        text = re.sub(r"\\\r?\n", " ", read(path, {}).decode(errors="replace"))
         yield from (PurePosixPath(name).name for name in _INCLUDE.findall(text))
-        for package, names in _CIMPORT.findall(text):
+        for cimport in _CIMPORT.finditer(text):
+            origin = _PACKAGE.search(text, cimport.start() - _LONGEST_PACKAGE, cimport.start())
+            package, names = origin[1] if origin else "", cimport[1]
             if package.endswith("."):  # `from . cimport name` may mean an __init__.pxd
                 yield from (folder.name for folder in path.parents[: len(package)])
             for dotted in _DOTTED_NAME.findall(f"{package} {names}"):

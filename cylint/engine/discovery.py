@@ -70,7 +70,7 @@ class Discovery:
     def _walk(self, folder: Path, ignores: list[Ignores], obey_exclude: bool) -> Iterator[Path]:
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-            settings = self._configuration.governing(folder / "*")
+            settings = self._configuration.within(folder)
             ignores = [*ignores, *_ignores_in(folder)] if settings.keys.respect_gitignore else []
         except OSError as error:
             self.errors.append(Problem(folder, describe(error)))
@@ -84,10 +84,10 @@ class Discovery:
             ):
                 yield from self._walk(path, ignores, obey_exclude) if is_folder else [path]
 
-    def walk(self, folder: Path) -> list[Path]:
+    def walk(self, folder: Path, obey_exclude: bool = True) -> list[Path]:
         """The Cython files in a folder. A template gives way to its output, if that is there."""
-        is_excluded = self._configuration.governing(folder).excludes(folder, is_folder=True)
-        found = dict.fromkeys(self._walk(folder, _ignores_above(folder), not is_excluded))
+        obey_exclude &= not self._configuration.governing(folder).excludes(folder, is_folder=True)
+        found = dict.fromkeys(self._walk(folder, _ignores_above(folder), obey_exclude))
         return [
             path
             for path in found

@@ -1,6 +1,7 @@
 """Mistakes of the user, as opposed to findings in the code."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class UsageError(Exception):
@@ -17,5 +18,13 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> str:
     return f"unknown {kind} `{word}`{hint}"
 
 
-def describe(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
+def describe(error: Exception) -> str:
+    """One line. Anything but a usage error or a refusal by the system is a bug in cylint."""
+    if isinstance(error, UsageError):
+        return str(error)
+    if isinstance(error, OSError):
+        return error.strerror.lower() if error.strerror else str(error)
+    from traceback import extract_tb
+
+    frame = extract_tb(error.__traceback__)[-1]
+    return f"internal error: {error!r} at {Path(frame.filename).name}:{frame.lineno}"

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -54,6 +56,10 @@ class Run:
         self._request = request
         self._configuration = request.configuration
         self._discovery = Discovery(request.configuration)
+        folders = [path if os.path.isdir(path) else path.parent for path in request.paths]
+        self._common_folder = Path(os.path.commonpath(folders))
+        # For what a run has only one of: the baseline and the cache.
+        self._settings = request.configuration.within(self._common_folder)
         self._files = self._find_files()
         self._checked = set(self._files)
         self._baseline = self._read_baseline()
@@ -64,36 +70,37 @@ class Run:
             is_skipped = request.force_exclude and discovery.is_excluded(request.paths[0])
             return [] if is_skipped else request.paths
         paths = request.paths
-        shared = [path for path in paths if cython_suffix(path) and path.is_file()]
-        if request.with_dependents and shared:
+        if request.with_dependents:
             from cylint.engine.dependents import dependents
 
-            top = repository_of(Path.cwd()) or self._configuration.at_cwd.root
-            paths = [*paths, *dependents(shared, discovery.walk(top))]
+            # An excluded file is not checked, but a change can still travel through it.
+            top = repository_of(self._common_folder) or self._settings.root
+            candidates = Discovery(self._configuration).walk(top, obey_exclude=False)
+            affected = dependents(filter(cython_suffix, paths), candidates)
+            paths = [*paths, *filterfalse(discovery.is_excluded, affected)]
         return discovery.files(paths, request.force_exclude)
 
+    @cached_property
     def _project_root(self) -> Path:
         """The same whatever the working directory, so that a baseline's paths are too."""
-        folders = [path if path.is_dir() else path.parent for path in self._request.paths]
-        common = Path(os.path.commonpath(folders))
-        settings = self._configuration.governing(common / "*")
+        common, settings = self._common_folder, self._settings
         has_file = os.path.isfile(settings.origin) and common.is_relative_to(settings.root)
         return repository_of(common) or (settings.root if has_file else common)
 
     def _read_baseline(self) -> "Baseline | None":
-        settings = self._configuration.at_cwd
+        settings = self._settings
         configured = settings.root / settings.keys.baseline if settings.keys.baseline else None
         path = self._request.baseline or configured
         if path is None or self._request.write_baseline:
             return None
         from cylint.engine.baseline import Baseline
 
-        return Baseline(path, self._files, self._project_root())
+        return Baseline(path, self._files, self._project_root)
 
     def _cache(self) -> Cache | None:
         if not self._request.use_cache or self._request.stdin is not None:
             return None
-        settings = self._configuration.at_cwd
+        settings = self._settings
         configured = settings.root / os.path.expanduser(settings.keys.cache_dir)
         return Cache(absolute(os.environ.get("CYLINT_CACHE_DIR") or configured))
 
@@ -105,7 +112,7 @@ class Run:
         if path in self._checked:
             return True
         home = repository_of(for_file.parent) or for_file.parent
-        is_ours = path.is_relative_to(home) or path.is_relative_to(self._project_root())
+        is_ours = path.is_relative_to(home) or path.is_relative_to(self._project_root)
         return self._request.stdin is None and is_ours and not self._discovery.is_excluded(path)
 
     def _diagnostics(self, results: Mapping[Path, Result]) -> list[Diagnostic]:
@@ -144,7 +151,7 @@ class Run:
         if self._request.write_baseline and not report.errors:
             from cylint.engine.baseline import write_baseline
 
-            write_baseline(self._request.write_baseline, report.diagnostics, self._project_root())
+            write_baseline(self._request.write_baseline, report.diagnostics, self._project_root)
             report.baselined = len(report.diagnostics) - len(unparsable)
             report.diagnostics = unparsable
         elif self._baseline:
@@ -157,7 +164,7 @@ class Run:
     def execute(self) -> Report:
         request = self._request
         if not self._files:
-            self._configuration.at_cwd.check_selectors()
+            self._settings.check_selectors()
         linter = Linter(self._configuration, self._cache(), request.workers, request.progress)
         overlay = {} if request.stdin is None else {request.paths[0]: request.stdin}
         fixer = Fixer(linter, self._files, overlay)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from cylint.engine.selection import ALWAYS_ON
 from cylint.engine.template_findings import agreed_findings
 from cylint.findings import Finding
@@ -58,4 +60,5 @@ class TemplateCheck:
         if failures:
             extent = "checked in part" if parsed else "not checked"
             self.notices.append(f"template {extent}: {failures[0]}")
-        self.checked.findings += agreed_findings(source, structure, parsed)
+        for finding in agreed_findings(source, structure, parsed):
+            self.checked.findings.append(replace(finding, fix=None) if failures else finding)

@@ -6,11 +6,14 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 
 from cylint.engine.checking import Checker
 from cylint.engine.contents import Overlay
 from cylint.engine.diagnostics import Problem, Result
 from cylint.engine.jobs import Job
+from cylint.syntax.parser import parse
+from cylint.syntax.source import SourceFile
 
 
 def _serve(connection: Connection, parents_end: Connection, overlay: Overlay) -> None:
@@ -52,6 +55,8 @@ def _death(job: Job, status: int | None) -> Result:
 def check_in_workers(
     batches: list[list[Job]], overlay: Overlay, count: int
 ) -> Iterator[tuple[Job, Result]]:
+    if multiprocessing.get_start_method() == "fork":
+        parse(SourceFile(Path("empty.pyx"), ""))  # loads Cython's parser once for all workers
     waiting = deque(batches)
     workers: list[_Worker] = []
     try:

@@ -26,6 +26,9 @@ def _stage(target: Path, data: bytes, cleanup: ExitStack) -> Path:
 
 
 def write_file(path: Path, data: bytes) -> None:
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        path.write_bytes(data)
+        return
     with ExitStack() as cleanup:
         target = Path(os.path.realpath(path))
         _stage(target, data, cleanup).replace(target)
