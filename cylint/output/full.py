@@ -14,6 +14,7 @@ from cylint.output.concise import headline
 from cylint.output.text import display_path, display_place, printable
 
 SMALLEST_GROUP = 4
+_SPELLED_OUT = 10
 _WIDTH = 100
 _QUOTED = re.compile(r"`[^`]*`|\d+")
 _NAME = re.compile(r"\w+(?:\.\w+|\[\w*\])*")
@@ -21,7 +22,8 @@ _NAME = re.compile(r"\w+(?:\.\w+|\[\w*\])*")
 
 def _shape(diagnostic: Diagnostic) -> Hashable:
     """What is left of a finding without its names."""
-    line = _NAME.sub("x", diagnostic.place.excerpt.strip())
+    is_prose = diagnostic.code.startswith("RST")  # where the rest of the line says nothing
+    line = "" if is_prose else _NAME.sub("x", diagnostic.place.excerpt.strip())
     has_safe_fix = diagnostic.fix and diagnostic.fix.safe
     return (
         diagnostic.code,
@@ -86,12 +88,21 @@ def _story(diagnostic: Diagnostic, width: int) -> Iterator[str]:
         previous = place
 
 
-def _other_places(others: list[Diagnostic]) -> Iterator[str]:
+def _other_places(others: list[Diagnostic], margin: str) -> Iterator[str]:
+    """A few are spelled out, for clicking on; many are only rows."""
+    if len(others) <= _SPELLED_OUT:
+        yield from (margin + display_place(each.place) for each in others)
+        return
     for path, in_file in groupby(others, key=lambda each: each.place.path):
         rows = ", ".join(str(each.place.row) for each in in_file)
-        first = f"    {printable(display_path(path))}:"
+        text = f"{printable(display_path(path))}:{rows}"
         yield from textwrap.wrap(
-            rows, _WIDTH, initial_indent=first, subsequent_indent=" " * 8, break_long_words=False
+            text,
+            _WIDTH,
+            initial_indent=margin,
+            subsequent_indent=margin + "  ",
+            break_long_words=False,
+            break_on_hyphens=False,
         )
 
 
@@ -108,10 +119,8 @@ def _lines(first: Diagnostic, others: list[Diagnostic]) -> Iterator[str]:
     if first.fix:
         yield remark("fix" if first.fix.safe else "unsafe fix", first.fix.message)
     if others:
-        yield remark(
-            "note", f"{len(others) + 1} findings have this shape; the other {len(others)}:"
-        )
-        yield from _other_places(others)
+        yield remark("note", f"{len(others) + 1} findings have this shape; the others are at")
+        yield from _other_places(others, " " * (width + 3))
     yield ""
 
 

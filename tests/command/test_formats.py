@@ -31,14 +31,20 @@ def test_full(toys):
     ]
 
 
-def test_full_shows_a_repeated_shape_once(toys):
-    toys.write({"a.pyx": "".join(f"self.field{n} = bad\n" for n in range(4)) + "print(bad)\n"})
+@pytest.mark.parametrize(
+    ("count", "places"),
+    [
+        (3, "a.pyx:2:7\n    a.pyx:3:7\n    b.pyx:1:9\n"),
+        (11, "a.pyx:2, 3, 4, 5, 6, 7, 8, 9, 10, 11\n    b.pyx:1\n"),
+    ],
+)
+def test_full_shows_a_repeated_shape_once(toys, count, places):
+    toys.write({"a.pyx": "".join("x.f = bad\n" for _ in range(count)) + "print(bad)\n"})
     toys.write({"b.pyx": "other = worse\n"})
     shown = toys.run().stdout
     assert shown.count("TOY001") == 2
-    assert "5 findings have this shape; the other 4:\n    a.pyx:2, 3, 4\n    b.pyx:1\n" in shown
-    assert toys.run("--output-format", "concise").stdout.count("TOY001") == 6
-    assert len(toys.findings()) == 6
+    assert f"{count + 1} findings have this shape; the others are at\n    {places}" in shown
+    assert toys.run("--output-format", "concise").stdout.count("TOY001") == count + 2
 
 
 @pytest.mark.parametrize("name", ["full", "concise", "github"])
