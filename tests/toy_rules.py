@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from cylint.engine.selection import selected_rules
@@ -74,9 +75,20 @@ def picky(name: nodes.Name, ctx):
         yield Finding(ctx.span(name), "`picky` is a matter of taste")
 
 
+def twice(function: nodes.FunctionDef, ctx):
+    """A function says `once` twice, or says `opened` and never `closed`."""
+    names = {}
+    for name in sorted(ctx.index.by_kind.get(nodes.Name, ()), key=lambda name: name.at):
+        names.setdefault(name.id, []).append(ctx.span(name))
+    for first, second in pairwise(names.get("once", ())):
+        yield Finding(second, "said twice", related=(Related(first, "first said here"),))
+    if "opened" in names and "closed" not in names:
+        yield Finding(names["opened"][0], "never closed")
+
+
 def install():
     registry.FAMILIES["TOY"] = "rules for testing the engine"
-    for number, check in enumerate((replaced, risky, quoted, misbehaves, picky), 1):
+    for number, check in enumerate((replaced, risky, quoted, misbehaves, picky, twice), 1):
         registry.rule(f"TOY00{number}", opt_in=check is picky)(check)
     selected_rules.cache_clear()
 

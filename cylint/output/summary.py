@@ -38,6 +38,8 @@ def summary_lines(report: Report, request: Request) -> Iterator[str]:
     elif left:
         files = {each.place.path for each in report.diagnostics}
         yield f"Found {counted(left, 'finding')} in {counted(len(files), 'file')}."
+    elif report.notices:
+        yield f"No findings, but {counted(len(report.notices), 'template')} not fully checked."
     elif report.files and not report.errors and not request.write_baseline:
         yield "All checks passed!"
     yield from _fix_hints(report, request)
