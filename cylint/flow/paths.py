@@ -42,9 +42,15 @@ class PathState(ABC):
         """An independent copy. Extend it to copy whatever a subclass changes in place."""
         return copy(self)
 
+    def absorb(self, other: Self) -> None:
+        """Stand for another state with the same key too."""
+        if self.conditions is not other.conditions:
+            shared = other.conditions.items()
+            self.conditions = dict(each for each in self.conditions.items() if each in shared)
+
     @abstractmethod
     def key(self) -> Hashable:
-        """States with equal keys are merged, keeping the conditions that they agree on."""
+        """States with equal keys are merged."""
 
 
 State = TypeVar("State", bound=PathState)
@@ -106,10 +112,8 @@ class PathWalker(ABC, Generic[State]):
         kept: dict[Hashable, State] = {}
         for state in states:
             first = kept.setdefault((state.key(), state.pending), state)
-            if first.conditions is not state.conditions:
-                first.conditions = dict(
-                    each for each in first.conditions.items() if each in state.conditions.items()
-                )
+            if first is not state:
+                first.absorb(state)
         self.dropped_paths |= len(kept) > MAX_PATHS
         return list(kept.values())[:MAX_PATHS]
 

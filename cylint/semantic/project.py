@@ -12,6 +12,7 @@ from cylint.semantic.scopes import Module, Scope
 from cylint.syntax import nodes
 from cylint.syntax.parser import parse
 from cylint.syntax.source import MAX_FILE_BYTES, SourceError, SourceFile
+from cylint.syntax.templates import masked
 
 Shared = TypeVar("Shared")
 
@@ -68,7 +69,8 @@ class Project:
     def source(self, path: Path) -> SourceFile:
         """Raises `SourceError` or `OSError`."""
         if path not in self._sources:
-            self._sources[path] = SourceFile.decode(path, self.read(path))
+            source = SourceFile.decode(path, self.read(path))
+            self._sources[path] = masked(source) if source.is_template else source
         return self._sources[path]
 
     def parse(self, path: Path) -> ParsedFile:
