@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from cylint.findings import Edit, Finding, Fix
+from cylint.rules.context import Context
+from cylint.rules.gen.literals import StringToken, string_tokens
+from cylint.rules.registry import rule
+from cylint.syntax import nodes
+
+
+@rule("GEN205")
+def f_string_without_placeholders(string: nodes.FString, ctx: Context) -> Iterator[Finding]:
+    """An f-string has no placeholders.
+
+    The braces around a name were forgotten, or the `f` is not needed.
+
+    Bad:
+        def greet(name):
+            return f"hello, name"
+
+    Good:
+        def greet(name):
+            return f"hello, {name}"
+
+    Not reported:
+        One part of a concatenation in which another part has a placeholder, and templates.
+
+    Fix:
+        Removes the `f`, and undoubles the braces.
+    """
+    if string.values or ctx.source.is_template:
+        return
+    span = ctx.span(string)
+    tokens = [each for each in string_tokens(ctx.source, span) if "f" in each.prefix.lower()]
+    if tokens:
+        fix = Fix("remove the `f`", tuple(map(_as_plain_string, tokens)), safe=True)
+        yield Finding(span, "f-string has no placeholders", fix=fix)
+
+
+def _as_plain_string(token: StringToken) -> Edit:
+    return Edit(
+        token.span, token.prefix.strip("fF") + token.text.replace("{{", "{").replace("}}", "}")
+    )

@@ -1,0 +1,57 @@
+"""What the rules about names share."""
+
+from cylint.findings import Edit, Span
+from cylint.rules.context import Context
+from cylint.semantic.scopes import Module
+from cylint.semantic.uses import ProjectUses, Uses
+from cylint.syntax import nodes
+from cylint.syntax.source import cython_suffix
+
+LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
+
+
+def uses_of(ctx: Context) -> Uses:
+    """The names of the definition, or of the top of the file, that is being checked."""
+    known = ProjectUses.of(ctx.project)
+    file = known.in_file(ctx.tree, ctx.source, ctx.module.files.get(ctx.source.path, ctx.module))
+    return file if ctx.index.owner is ctx.tree else known.in_definition(ctx.index.owner, file)
+
+
+def module_uses(module: Module) -> list[Uses]:
+    return ProjectUses.of(module.project).in_module(module)
+
+
+def is_whole(module: Module) -> bool:
+    """Whether all of the module's text is at hand: no file is missing, and none is a template."""
+    sources = [file.source for file in module_uses(module)]
+    return not (
+        module.has_missing_include
+        or cython_suffix(module.path) == ".pxi"
+        or any(source.is_template for source in sources)
+    )
+
+
+def hides_reads(uses: Uses) -> bool:
+    """Whether a variable may be read where no name is in sight."""
+    return (
+        uses.source.is_template
+        or (uses.is_function and bool(uses.index.all(nodes.Include)))
+        or any(name in uses.reads for name in LOOK_UP_BY_STRING)
+    )
+
+
+def is_marked_unused(name: str) -> bool:
+    return name.startswith(("_", "unused"))
+
+
+def is_taken(name: str, uses: Uses, ctx: Context) -> bool:
+    """Whether a new variable of this name could clash with something."""
+    return name in uses.bindings or name in uses.free or ctx.scope.binding(name) is not None
+
+
+def add_underscore(node: nodes.Node, ctx: Context) -> Edit:
+    return Edit(Span(ctx.source.path, node.at, node.at), "_")
+
+
+def is_builtin(expr: nodes.Expr, ctx: Context, *names: str) -> bool:
+    return isinstance(expr, nodes.Name) and expr.id in names and not ctx.scope.binding(expr.id)

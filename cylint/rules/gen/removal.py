@@ -1,0 +1,81 @@
+"""Edits that take code out.
+
+Each reaches as far as its neighbour's would. The fixer never applies touching edits in one round,
+so two removals that are each right cannot together leave an empty block or list.
+"""
+
+import re
+from collections.abc import Sequence
+
+from cylint.findings import Edit, Span
+from cylint.syntax.source import SourceFile
+
+_CODE = re.compile(r"\S|\Z")
+_SEPARATOR = re.compile(r"[\s\\]*,[\s\\]*")
+_TRAILING_COMMA = re.compile(r"(?:[ \t]*,)?[ \t]*")
+
+
+def owns_its_lines(source: SourceFile, span: Span) -> bool:
+    before = source.text[source.line_start(span.start) : span.start]
+    after = source.skeleton[span.end : source.line_end(span.end)]
+    return not before.strip() and not after.strip()
+
+
+def _next_line_of_code(source: SourceFile, offset: int) -> int:
+    code = _CODE.search(source.skeleton, offset)
+    return source.line_start(code.start()) if code and code[0] else len(source.text)
+
+
+def _is_alone_in_block(source: SourceFile, statement: Span) -> bool:
+    before = statement.start
+    while before and source.skeleton[before - 1].isspace():
+        before -= 1
+    following = source.indentation(_next_line_of_code(source, statement.end))
+    is_last = len(following) < len(source.indentation(statement.start))
+    return is_last and source.skeleton[before - 1 : before] == ":"
+
+
+def replace_lines(source: SourceFile, statement: Span, lines: str) -> Edit:
+    """Replace the lines of a statement that has them to itself."""
+    end = _next_line_of_code(source, statement.end)
+    between = source.text[source.line_end(statement.end) + 1 : end]
+    return Edit(Span(source.path, source.line_start(statement.start), end), lines + between)
+
+
+def remove_statement(source: SourceFile, statement: Span) -> Edit:
+    if not owns_its_lines(source, statement) or _is_alone_in_block(source, statement):
+        return Edit(statement, "pass")
+    return replace_lines(source, statement, "")
+
+
+def remove_item(source: SourceFile, items: Sequence[Span], position: int) -> Edit | None:
+    """Remove one of two or more items with commas between them. Comments stay.
+
+    None if more than a comma lies between the items, as when one is in parentheses.
+    """
+    item, is_last = items[position], position == len(items) - 1
+    gaps = [
+        (items[left].end, items[left + 1].start)
+        for left in (position - 1, position)
+        if 0 <= left < len(items) - 1
+    ]
+    if not all(_SEPARATOR.fullmatch(source.skeleton, *gap) for gap in gaps):
+        return None
+    start, end = gaps[-1]
+    gap = source.text[start:end]
+    if is_last and "#" in gap:
+        comma = _TRAILING_COMMA.match(source.skeleton, item.end)
+        assert comma
+        end = item.end + len(comma[0].rstrip())
+        ends_line = source.text[end : end + 1] == "\n"
+        return Edit(Span(source.path, start, end), gap.rstrip() if ends_line else gap)
+    if is_last:
+        return Edit(Span(source.path, start, item.end), "")
+    comma_at = source.skeleton.index(",", start) - start
+    rest = gap[:comma_at] + gap[comma_at + 1 :]
+    before = source.text[source.line_start(item.start) : item.start]
+    if position and before.strip() and "\n" in gap:
+        # The last item of its line: the next line stays where it is.
+        spaces = len(before) - len(before.rstrip())
+        return Edit(Span(source.path, item.start - spaces, end), rest)
+    return Edit(Span(source.path, item.start, end), rest.lstrip() if "#" in gap else "")

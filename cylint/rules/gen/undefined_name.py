@@ -1,0 +1,129 @@
+import builtins
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Span
+from cylint.rules.context import Context
+from cylint.rules.gen.names import is_whole, module_uses, uses_of
+from cylint.rules.registry import rule
+from cylint.semantic.scopes import Module
+from cylint.semantic.types import BASIC_TYPES
+from cylint.semantic.uses import Uses
+from cylint.syntax import nodes
+from cylint.syntax.walk import dotted_name, walk
+
+_PREDEFINED = {
+    *dir(builtins),
+    *(word for name in BASIC_TYPES for word in name.split()),
+    # Builtins of other platforms and of later Pythons.
+    *("WindowsError", "PythonFinalizationError", "frozendict", "sentinel"),
+    # Python 2's, which Cython still provides.
+    *("basestring", "intern", "raw_input", "reload", "unichr", "unicode", "xrange"),
+    *("getattr3", "typeid", "Py_buffer", "Py_complex", "Py_tss_t"),
+    *("UNAME_SYSNAME", "UNAME_NODENAME", "UNAME_RELEASE", "UNAME_VERSION", "UNAME_MACHINE"),
+    *("__annotations__", "__builtins__", "__class__", "__file__", "__path__"),
+    *("__module__", "__qualname__"),
+}
+
+
+@rule("GEN006")
+def undefined_name(
+    definition: nodes.Module | nodes.ClassDef | nodes.FunctionDef, ctx: Context
+) -> Iterator[Finding]:
+    """A name is used that nothing defines, declares or imports.
+
+    Cython refuses most of these, but only when it compiles that file and that `IF` branch. It
+    ignores an unknown name in an annotation, so the variable silently stays a Python object.
+
+    Bad:
+        def hypotenuse(double a, double b):
+            return sqrt(a * a + b * b)
+
+    Good:
+        from libc.math cimport sqrt
+
+        def hypotenuse(double a, double b):
+            return sqrt(a * a + b * b)
+
+    Not reported:
+        Modules whose names cannot all be known: those with `import *`, an unresolved `cimport *`,
+        a missing include, a template or a call of `globals()`, and fragments with no includer.
+        Names that an `IF` tests, which the build may supply; names under `except NameError`;
+        quoted annotations; `extern` blocks and C++ classes.
+    """
+    uses = uses_of(ctx)
+    for name, node in _names_from_outside(uses):
+        if name in _PREDEFINED or ctx.scope.binding(name) or _is_in_class_around(name, node, ctx):
+            continue
+        if not ctx.project.shared(_knows_all_names, ctx.module):
+            return
+        if name not in ctx.project.shared(_supplied_names, ctx.module) and not _is_excused(
+            node, ctx
+        ):
+            span = Span(ctx.source.path, node.at, node.at + len(name))
+            yield Finding(span, f"`{name}` is not defined")
+
+
+def _names_from_outside(uses: Uses) -> Iterator[tuple[str, nodes.Node]]:
+    for name, reads in uses.reads.items():
+        if name not in uses.bindings:
+            yield from ((name, read) for read in reads)
+    yield from ((read.id, read) for read in uses.header_reads)
+    for written in uses.index.all(nodes.NamedType):
+        if written.name not in BASIC_TYPES:
+            yield written.name.partition(".")[0], written
+
+
+def _is_in_class_around(name: str, node: nodes.Node, ctx: Context) -> bool:
+    """A decorator, a default or a base class can name a member of the class that holds it."""
+    around = ctx.scope.parent
+    if around is None or name not in around.names:
+        return False
+    uses = uses_of(ctx)
+    return not uses.is_function or node not in uses.reads.get(name, ())
+
+
+def _knows_all_names(module: Module) -> bool:
+    if any("globals" in file.free for file in module_uses(module)):
+        return False
+    # A .pxd that cannot be parsed is consulted and exists, but gives no interface.
+    pxd = module.path.with_suffix(".pxd")
+    if not module.is_interface and not module.interface and module.project.exists(pxd):
+        return False
+    modules = [module, *filter(None, [module.interface])]
+    for each in modules:
+        if not is_whole(each):
+            return False
+        for star in each.star_imports:
+            source = star.module(star.dotted[:-2]) if star.is_cimport else None
+            if source is None:
+                return False
+            if source not in modules:
+                modules.append(source)
+    return True
+
+
+def _supplied_names(module: Module) -> set[str]:
+    """Globals that functions create, and constants that the build may define."""
+    names = set()
+    for file in module_uses(module):
+        for uses in file.everywhere():
+            names |= uses.outer_names & uses.bindings.keys()
+            chains = (each for each in uses.index.all(nodes.If) if each.compile_time)
+            tests: list[nodes.Node] = [each.test for chain in chains for each in chain.branches]
+            tests += (each.value for each in uses.index.all(nodes.DefConstant))
+            names.update(each.id for each in walk(*tests) if isinstance(each, nodes.Name))
+    return names
+
+
+def _is_excused(node: nodes.Node, ctx: Context) -> bool:
+    if ctx.scope.parent and isinstance(ctx.scope.parent.node, nodes.CppClassDef):
+        return True
+    for around in ctx.ancestors(node):
+        if isinstance(around, nodes.ExternBlock):
+            return True
+        if isinstance(around, nodes.Try) and node in around.body:
+            caught = walk(*(each for handler in around.handlers for each in handler.types or ()))
+            if "NameError" in map(dotted_name, caught):
+                return True
+        node = around
+    return False

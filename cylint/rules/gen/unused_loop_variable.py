@@ -1,0 +1,110 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Fix
+from cylint.rules.context import Context
+from cylint.rules.gen.loops import block_of, body_range, loops_around, within
+from cylint.rules.gen.names import add_underscore, hides_reads, is_marked_unused, is_taken, uses_of
+from cylint.rules.registry import rule
+from cylint.semantic.uses import Uses, target_names
+from cylint.syntax import nodes
+
+
+@rule("GEN303")
+def unused_loop_variable(loop: nodes.For | nodes.ForClause, ctx: Context) -> Iterator[Finding]:
+    """The variable of a loop or a comprehension is never read in it.
+
+    The body may use another variable by mistake, such as an outer loop's.
+
+    Bad:
+        def total(rows):
+            return sum([len(rows) for row in rows])
+
+    Good:
+        def total(rows):
+            return sum([len(row) for row in rows])
+
+    Not reported:
+        Names that start with `_` or `unused`; a variable that is read after the loop, or by a
+        nested function; `for i from a <= i < b`.
+
+    Fix:
+        Adds a leading underscore, also to the variable's `cdef` declaration. There is no fix for a
+        typed variable that other loops use: the new name would be a Python object.
+    """
+    uses = uses_of(ctx)
+    if isinstance(loop.iterable, nodes.CRange) or hides_reads(uses):
+        return
+    for target in target_names(loop.target):
+        if is_marked_unused(target.id):
+            continue
+        if isinstance(loop, nodes.For):
+            is_unused = not _is_read(target.id, loop, uses, ctx)
+        else:
+            is_unused = uses.inner.get(target) == []
+        if is_unused:
+            new_name = f"_{target.id}"
+            edits = tuple(add_underscore(each, ctx) for each in _to_rename(target, uses, ctx))
+            yield Finding(
+                ctx.span(target),
+                f"loop variable `{target.id}` is not used in the loop",
+                help="if that is meant, start its name with an underscore",
+                fix=Fix(f"rename it to `{new_name}`", edits, safe=True) if edits else None,
+            )
+
+
+def _is_read(name: str, loop: nodes.For, uses: Uses, ctx: Context) -> bool:
+    reads = uses.reads.get(name, [])
+    if within(reads, body_range(loop, ctx)) or name in uses.captured or name in uses.outer_names:
+        return True
+    return any(_may_see(read, loop, uses, ctx) for read in reads)
+
+
+def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> bool:
+    """Whether a read outside the loop may get the value that the loop leaves."""
+    around = list(ctx.ancestors(read))
+    start = body_range(loop, ctx).stop
+    if read.at < start:
+        repeating = [each for each in loops_around(loop, ctx) if each in around]
+        if not repeating:
+            return False
+        start = repeating[-1].at
+    for _, binder in within(uses.bindings[read.id], range(start, read.at)):
+        if isinstance(binder, nodes.For):
+            if read.at in body_range(binder, ctx):
+                return False
+        elif isinstance(binder, nodes.Assign) and binder not in around:
+            block = block_of(binder, ctx)
+            if any(each in block for each in around):
+                return False
+    return True
+
+
+def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]:
+    name, new_name = target.id, f"_{target.id}"
+    bindings = uses.bindings.get(name, [])
+    is_typed = any(
+        isinstance(each.binder, nodes.CDeclaration | nodes.AnnotatedAssign | nodes.FunctionDef)
+        for each in bindings
+    )
+    if target in uses.inner:
+        # A comprehension's variable takes the type of the function's variable of that name.
+        is_free = new_name not in uses.bindings and not _is_mentioned(new_name, ctx)
+        return [target] if is_free and not is_typed else []
+    if not uses.is_function or (is_taken(new_name, uses, ctx) and not _is_spare(new_name, uses)):
+        return []
+    if not is_typed:
+        return [target]
+    can_rename = all(isinstance(each.binder, nodes.CDeclaration | nodes.For) for each in bindings)
+    is_alone = name not in uses.reads and new_name not in uses.bindings
+    return [each.node for each in bindings] if can_rename and is_alone else []
+
+
+def _is_mentioned(name: str, ctx: Context) -> bool:
+    return any(each.id == name for each in ctx.index.all(nodes.Name))
+
+
+def _is_spare(name: str, uses: Uses) -> bool:
+    """Whether the name is only the unread variable of other loops."""
+    bindings = uses.bindings.get(name, [])
+    is_loops = all(isinstance(each.binder, nodes.For) for each in bindings)
+    return uses.is_local(name) and is_loops and not uses.is_read(name)

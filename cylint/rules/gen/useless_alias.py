@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+
+from cylint.findings import Edit, Finding, Fix
+from cylint.rules.context import Context
+from cylint.rules.gen.names import module_uses
+from cylint.rules.registry import rule
+from cylint.syntax import nodes
+
+
+@rule("GEN004")
+def useless_alias(statement: nodes.Import | nodes.ImportFrom, ctx: Context) -> Iterator[Finding]:
+    """An import or a cimport renames something to its own name.
+
+    The alias does nothing, and may be a slip for another name.
+
+    Bad:
+        from libc.math cimport sin as sin
+
+    Good:
+        from libc.math cimport sin
+
+    Not reported:
+        `import a as a` where the module makes no use of `a`: that marks a re-export.
+
+    Fix:
+        Removes the alias.
+    """
+    for alias in statement.names:
+        if alias.name != alias.as_name:
+            continue
+        is_used = (alias.name in file.free for file in module_uses(ctx.module))
+        if statement.is_cimport or ctx.function or any(is_used):
+            span = ctx.span(alias)
+            fix = Fix("remove the alias", (Edit(span, alias.name),), safe=True)
+            yield Finding(span, f"`{alias.name}` is renamed to itself", fix=fix)

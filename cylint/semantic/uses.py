@@ -1,0 +1,254 @@
+"""Where names are bound and where they are read, in one definition or in a whole module."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from cylint.semantic.project import Project
+from cylint.semantic.scopes import Module, Scope
+from cylint.syntax import nodes
+from cylint.syntax.ranges import header_end
+from cylint.syntax.source import SourceFile
+from cylint.syntax.walk import DEFINITIONS, NodeIndex, dotted_name, walk
+
+_WORD = re.compile(r"(?<![\w.])\w+")
+_TAKE_TYPES_AS_STRINGS = {"cast", "declare", "TypeVar", "NewType"}
+_DECLARATIONS = (*DEFINITIONS, nodes.StructDef, nodes.EnumDef, nodes.TypeDef, nodes.FusedDef)
+_WITH_ONE_TARGET = (
+    nodes.AnnotatedAssign,
+    nodes.AugAssign,
+    nodes.For,
+    nodes.WithItem,
+    nodes.Handler,
+    nodes.Walrus,
+)
+_offset = attrgetter("at")
+
+
+class Binding(NamedTuple):
+    """`node` holds the name, and `binder` is the statement or clause that it is part of."""
+
+    node: nodes.Node
+    binder: nodes.Node
+
+    @property
+    def at(self) -> int:
+        return self.node.at
+
+
+def target_names(target: nodes.Expr | None) -> list[nodes.Name]:
+    """The names that assigning to this binds."""
+    match target:
+        case nodes.Name():
+            return [target]
+        case nodes.Tuple(items=items) | nodes.List(items=items):
+            return [name for item in items for name in target_names(item)]
+        case nodes.Starred(value=value):
+            return target_names(value)
+    return []
+
+
+class Uses:
+    """The names in the text of one function, class body or file. Lists are in source order.
+
+    The variables of comprehensions and lambdas are apart, in `inner`.
+    """
+
+    def __init__(self, index: NodeIndex, source: SourceFile, scope: Scope | None) -> None:
+        self.index = index
+        self.source = source
+        self._scope = scope
+        self.is_function = type(index.owner) is nodes.FunctionDef
+        self.outer_names = {name for each in index.all(nodes.Global) for name in each.names}
+        self.bindings: dict[str, list[Binding]] = defaultdict(list)
+        self.reads: dict[str, list[nodes.Name]] = defaultdict(list)
+        # Decorators, defaults and annotations, which the enclosing scope evaluates.
+        self.header_reads: list[nodes.Name] = []
+        self.inner: dict[nodes.Node, list[nodes.Name]] = {}
+        self._nested: dict[nodes.Node, Uses] = {}
+        self._sort_names()
+
+    def _sort_names(self) -> None:
+        index, placed = self.index, self._bind_inner_variables()
+        for name, node, binder in _bound_names(index):
+            self.bindings[name].append(Binding(node, binder))
+            if type(binder) is not nodes.AugAssign:
+                placed.add(node)
+        for bindings in self.bindings.values():
+            bindings.sort(key=_offset)
+        body_start = header_end(self.source, index.owner.at) if self.is_function else 0
+        for read in sorted(index.all(nodes.Name), key=_offset):
+            if read not in placed:
+                (self.reads[read.id] if read.at >= body_start else self.header_reads).append(read)
+
+    def _bind_inner_variables(self) -> set[nodes.Node]:
+        """Returns the names that are these variables, bound or read."""
+        placed: set[nodes.Node] = set()
+        scopes = [*self.index.all(nodes.Comprehension), *self.index.all(nodes.Lambda)]
+        for scope in sorted(scopes, key=self._depth, reverse=True):
+            variables, parts = _inner_scope(scope)
+            self.inner.update((node, []) for node in variables.values())
+            placed.update(variables.values())
+            for node in walk(*parts):
+                if type(node) is nodes.Name and node.id in variables and node not in placed:
+                    self.inner[variables[node.id]].append(node)
+                    placed.add(node)
+        return placed
+
+    def _depth(self, node: nodes.Node) -> int:
+        return sum(1 for _ in self.ancestors(node))
+
+    def ancestors(self, node: nodes.Node) -> Iterator[nodes.Node]:
+        while parent := self.index.parents.get(node):
+            yield (node := parent)
+
+    @property
+    def definitions(self) -> list[nodes.Stmt]:
+        return [each for kind in DEFINITIONS for each in self.index.all(kind)]
+
+    def nested(self, definition: nodes.Node) -> Uses:
+        """The uses in a definition that lies directly in this text."""
+        if definition not in self._nested:
+            scope, index = self._scope, None
+            if scope and isinstance(definition, nodes.FunctionDef):
+                index = (scope := scope.function_scope(definition, self.source)).index
+            elif scope and isinstance(definition, nodes.ClassDef):
+                index = (scope := scope.class_scope(definition, self.source)).index
+            elif isinstance(definition, nodes.CppClassDef):
+                scope = None
+            self._nested[definition] = Uses(index or NodeIndex(definition), self.source, scope)
+        return self._nested[definition]
+
+    def is_local(self, name: str) -> bool:
+        return self.is_function and name in self.bindings and name not in self.outer_names
+
+    def is_read(self, name: str) -> bool:
+        return name in self.reads or name in self.captured
+
+    @cached_property
+    def captured(self) -> set[str]:
+        """What nested definitions take from here, or from further out."""
+        return set().union(*(self.nested(each).free for each in self.definitions))
+
+    @cached_property
+    def free(self) -> set[str]:
+        """The names that may mean something bound outside. For a file, all that it reads."""
+        free = {name for name in (*self.reads, *self.captured) if not self.is_local(name)}
+        free.update(read.id for read in self.header_reads)
+        free.update(each.name.partition(".")[0] for each in self.index.all(nodes.NamedType))
+        # A lone word in a C signature may be the type of a nameless parameter.
+        for signature in self.index.all(nodes.FunctionType):
+            free.update(each.name for each in signature.parameters if each.type is None)
+        for quoted in self._quoted_types():
+            free.update(_WORD.findall(quoted.value))
+        return free | self.outer_names
+
+    def _quoted_types(self) -> list[nodes.String]:
+        index = self.index
+        if not index.all(nodes.String):
+            return []
+        types: list[nodes.Node] = [*self.annotations]
+        if any(name in self.reads for name in (*_TAKE_TYPES_AS_STRINGS, "typing", "cython")):
+            types += (
+                call
+                for call in index.all(nodes.Call)
+                if (dotted_name(call.function) or "").rpartition(".")[2] in _TAKE_TYPES_AS_STRINGS
+            )
+        if not self.is_function:
+            aliases = (each.value for each in index.all(nodes.Assign))
+            types += (each for each in aliases if isinstance(each, nodes.Index))
+        return [each for each in walk(*types) if isinstance(each, nodes.String)]
+
+    @property
+    def annotations(self) -> list[nodes.Expr]:
+        written = [
+            getattr(self.index.owner, "returns", None),
+            *(each.annotation for each in self.index.all(nodes.Parameter)),
+            *(each.annotation for each in self.index.all(nodes.AnnotatedAssign)),
+        ]
+        return [each for each in written if each is not None]
+
+    def everywhere(self) -> Iterator[Uses]:
+        """This text and every definition in it, however deep."""
+        yield self
+        for definition in self.definitions:
+            yield from self.nested(definition).everywhere()
+
+
+def _inner_scope(
+    scope: nodes.Node,
+) -> tuple[dict[str, nodes.Node], list[nodes.Node]]:
+    """The variables of a lambda or a comprehension, and the parts of it that can see them."""
+    if isinstance(scope, nodes.Lambda):
+        return {each.name: each for each in scope.parameters}, [scope.body]
+    assert isinstance(scope, nodes.Comprehension)
+    first, *others = scope.clauses
+    targets = (name for clause in scope.clauses[::-1] for name in target_names(clause.target))
+    parts: list[nodes.Node] = [first.target, *first.conditions, *others, scope.element]
+    return {name.id: name for name in targets}, parts
+
+
+def _targets(index: NodeIndex) -> Iterator[tuple[nodes.Expr | None, nodes.Node]]:
+    for assignment in index.all(nodes.Assign):
+        for target in assignment.targets:
+            yield target, assignment
+    for kind in _WITH_ONE_TARGET:
+        for binder in index.by_kind.get(kind, ()):
+            yield binder.target, binder
+    for pattern in index.all(nodes.Pattern):
+        for target in pattern.captures:
+            yield target, pattern
+
+
+def _bound_names(index: NodeIndex) -> Iterator[tuple[str, nodes.Node, nodes.Node]]:
+    for target, binder in _targets(index):
+        for name in target_names(target):
+            yield name.id, name, binder
+    for parameter in getattr(index.owner, "parameters", ()):
+        yield parameter.name, parameter, index.owner
+    members = {each for struct in index.all(nodes.StructDef) for each in struct.members or ()}
+    for declaration in index.all(nodes.CDeclaration):
+        for variable in () if declaration in members else declaration.variables:
+            yield variable.name, variable, declaration
+    imports: list[nodes.Import | nodes.ImportFrom] = [*index.all(nodes.Import)]
+    imports += index.all(nodes.ImportFrom)
+    for statement in imports:
+        for alias in statement.names:
+            yield alias.bound_name, alias, statement
+    for kind in _DECLARATIONS:
+        for definition in index.by_kind.get(kind, ()):
+            yield definition.name, definition, definition
+
+
+class ProjectUses:
+    """Keeps the uses of each file, so that a module and its fragments share the work."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._known: dict[nodes.Node, Uses] = {}
+
+    @staticmethod
+    def of(project: Project) -> ProjectUses:
+        return project.shared(ProjectUses, project)
+
+    def in_file(self, tree: nodes.Module, source: SourceFile, scope: Scope) -> Uses:
+        if tree not in self._known:
+            index = scope.index if scope.node is tree else NodeIndex(tree)
+            self._known[tree] = Uses(index, source, scope)
+        return self._known[tree]
+
+    def in_definition(self, definition: nodes.Node, file: Uses) -> Uses:
+        if definition not in self._known:
+            self._known.update((each.index.owner, each) for each in file.everywhere())
+        return self._known[definition]
+
+    def in_module(self, module: Module) -> list[Uses]:
+        """The module's own file and each that it includes."""
+        assert module.names is not None  # Declaring the names finds the included files.
+        files = ((self._project.parse(path), scope) for path, scope in module.files.items())
+        return [self.in_file(file.tree, file.source, scope) for file, scope in files]
