@@ -1,0 +1,110 @@
+"""Spell an initialiser out as one assignment for each member, with its comments."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cylint.findings import Span
+from cylint.rules.agg.initialisers import initialiser_at
+from cylint.rules.context import Context
+from cylint.semantic.headers.layouts import Layout, element_type
+from cylint.semantic.symbols import is_python_object
+from cylint.semantic.types import Array, CppObject, Pointer, Type
+from cylint.syntax import nodes
+from cylint.syntax.walk import integer_value
+
+
+class NoRewrite(Exception):
+    """The assignments would not compile, or would hide the problem."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """`suffix` follows the variable's name: `.location.id` or `[0].x`."""
+
+    suffix: str
+    value: nodes.Expr
+
+
+def stores(value: nodes.Expr, kind: Type | None, ctx: Context, suffix: str = "") -> Iterator[Store]:
+    if initialiser := initialiser_at(value, ctx):
+        if initialiser.overlaps or not _can_be_zeroed(initialiser.layout, set()):
+            raise NoRewrite
+        for name, each in initialiser.values.items():
+            member = initialiser.struct.members[name]
+            if isinstance(getattr(member.node, "type", None), nodes.ConstType):
+                raise NoRewrite
+            yield from stores(each, member.type, ctx, f"{suffix}.{name}")
+    elif isinstance(kind, Array) and isinstance(value, nodes.List):
+        if len(value.items) > (kind.length or len(value.items)):
+            raise NoRewrite
+        for position, item in enumerate(value.items):
+            yield from stores(item, kind.element, ctx, f"{suffix}[{position}]")
+    elif _can_be_assigned(value, kind, ctx):
+        yield Store(suffix, value)
+    else:
+        raise NoRewrite
+
+
+def _can_be_zeroed(layout: Layout, seen: set[Layout]) -> bool:
+    """`memset` would wreck a C++ object."""
+    seen.add(layout)
+    if layout.is_cpp or layout.may_be_cpp:
+        return False
+    for member in layout.members:
+        declared = member.variable and element_type(member.variable.type)
+        if isinstance(declared, CppObject):
+            return False
+        if member.layout and member.layout not in seen and not _can_be_zeroed(member.layout, seen):
+            return False
+    return True
+
+
+def _can_be_assigned(value: nodes.Expr, kind: Type | None, ctx: Context) -> bool:
+    match kind, value:
+        case _, nodes.Starred():
+            return False
+        case Array(), nodes.BinOp(op="*", left=nodes.List(items=items), right=times):
+            return len(items) * (integer_value(times) or 0) == kind.length
+        case Array(), _:
+            return kind.length is not None and ctx.type_of(value) == kind
+        case Pointer(), nodes.Name() | nodes.String():
+            return True
+        # Cython refuses to store a pointer into a temporary Python object.
+        case Pointer(), _:
+            return not is_python_object(ctx.type_of(value))
+    return True
+
+
+def assignment_lines(name: str, filled: list[Store], whole: Span, ctx: Context) -> list[str]:
+    """A comment stays on the line of the value before it, or on a line of its own."""
+    lines: list[str] = []
+    done = whole.start
+    for store in filled:
+        span = ctx.span(store.value)
+        _add_comments(lines, done, span.start, ctx)
+        lines.append(f"{name}{store.suffix} = {_standing_alone(store.value, span, ctx)}")
+        done = span.end
+    _add_comments(lines, done, whole.end, ctx)
+    return lines
+
+
+def _add_comments(lines: list[str], start: int, end: int, ctx: Context) -> None:
+    source = ctx.source
+    first, last = (bisect_left(source.comments, (offset,)) for offset in (start, end))
+    for begin, finish in source.comments[first:last]:
+        if lines and "\n" not in source.text[start:begin]:
+            lines[-1] += f"  {source.text[begin:finish]}"
+        else:
+            lines.append(source.text[begin:finish])
+
+
+def _standing_alone(value: nodes.Expr, span: Span, ctx: Context) -> str:
+    """Outside the initialiser's brackets, a value that spans lines needs its own."""
+    depth, is_split = 0, False
+    for token in re.findall(r"[][(){}\n]", ctx.source.skeleton[span.start : span.end]):
+        depth += (token in "([{") - (token in ")]}")
+        is_split |= token == "\n" and depth == 0
+    text = ctx.source.text[span.start : span.end]
+    return f"({text})" if is_split or isinstance(value, nodes.Walrus | nodes.Yield) else text

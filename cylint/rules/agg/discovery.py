@@ -1,0 +1,14 @@
+"""Offer each aggregate initialiser to the rules that take one."""
+
+from collections.abc import Iterator
+
+from cylint.rules.agg.initialisers import Initialiser, initialiser_at
+from cylint.rules.context import Context
+from cylint.rules.registry import deriver
+from cylint.syntax import nodes
+
+
+@deriver
+def initialisers(expr: nodes.Call | nodes.Dict | nodes.List, ctx: Context) -> Iterator[Initialiser]:
+    if initialiser := initialiser_at(expr, ctx):
+        yield initialiser

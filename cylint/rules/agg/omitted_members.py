@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding
+from cylint.rules.agg.initialisers import Initialiser
+from cylint.rules.agg.rewriting import HELP, rewrite
+from cylint.rules.agg.wording import dotted, listed
+from cylint.rules.context import Context
+from cylint.rules.registry import rule
+
+
+@rule("AGG001")
+def omitted_members(initialiser: Initialiser, ctx: Context) -> Iterator[Finding]:
+    """A struct initialiser leaves members out.
+
+    Unlike C, Cython does not zero what `T(a=1)`, `T(1)`, `{"a": 1}` or `[1]` omits. It assigns
+    the given members to an uninitialised temporary and copies that, so the others hold whatever
+    was on the stack. If the C header is found, members that the `.pxd` does not list count too:
+    Cython cannot warn about those.
+
+    Bad:
+        cdef struct pool_props:
+            int kind
+            size_t max_size
+
+        cdef pool_props default_props():
+            return pool_props(kind=1)
+
+    Good:
+        from libc.string cimport memset
+
+        cdef struct pool_props:
+            int kind
+            size_t max_size
+
+        cdef pool_props default_props():
+            cdef pool_props props
+            memset(&props, 0, sizeof(props))
+            props.kind = 1
+            return props
+
+    Not reported:
+        Members that the function assigns afterwards, the other arms of a union, flexible arrays,
+        members that C++ constructs, and an initialiser that becomes a Python dict at once.
+
+    Fix:
+        Declares a variable, zeroes it with `memset` and assigns the given members, in their
+        order and with their comments. It never fills in the missing members: in a flattened
+        union that would overwrite the good arm. The fix is unsafe where the values would be
+        evaluated earlier than other calls in the statement, or when they were not before. There
+        is none in a `while` test, a comprehension, a lambda or a `prange`, or for a struct that
+        may hold a C++ object.
+    """
+    if names := dotted(initialiser.omitted):
+        members = initialiser.layout.named
+        hidden = [each for each in names if each in members and members[each].variable is None]
+        which = listed(hidden) if len(hidden) < len(names) else "them" if hidden[1:] else "it"
+        only_in_header = f" (only the header declares {which})" if hidden else ""
+        yield Finding(
+            ctx.span(initialiser.node),
+            f"`{initialiser.type_name}` initialiser leaves {listed(names)} uninitialised"
+            + only_in_header,
+            help=HELP,
+            related=initialiser.declarations(*hidden[:3]),
+            fix=rewrite(initialiser, ctx),
+            items=names,
+        )
