@@ -4,15 +4,13 @@ from cylint.findings import Finding
 from cylint.rules.context import Context
 from cylint.rules.gen.names import is_whole
 from cylint.rules.registry import rule
-from cylint.semantic.symbols import Class, Function
+from cylint.semantic.symbols import Function
 from cylint.syntax import nodes
 
 
 @rule("GEN103")
-def missing_definition(
-    node: nodes.CDeclaration | nodes.ClassDef, ctx: Context
-) -> Iterator[Finding]:
-    """A .pxd declares a function, a method or a class that its .pyx never defines.
+def missing_definition(declaration: nodes.CDeclaration, ctx: Context) -> Iterator[Finding]:
+    """A .pxd declares a function or a method that its .pyx never defines.
 
     Modules that cimport it compile. The error shows only when the .pyx is built, or at import.
 
@@ -33,35 +31,28 @@ def missing_definition(
 
     Not reported:
         `extern` declarations, a .pxd with no .pyx beside it, and a .pyx with a template or a
-        missing include. A definition in any `IF` branch counts.
+        missing include. A method that a base class may supply. A definition in any `IF` branch
+        counts.
     """
-    if not ctx.module.is_interface or ctx.function:
+    if not ctx.module.is_interface or ctx.function or declaration.visibility == "extern":
         return
-    for symbol in _declared(node, ctx):
-        pyx = ctx.module.implementation
-        if pyx is None or _is_defined(symbol, ctx) or not is_whole(pyx):
+    if isinstance(ctx.index.owner, nodes.CppClassDef) or (ctx.cls and ctx.cls.node.is_extern):
+        return
+    for variable in declaration.variables:
+        symbol = ctx.scope.names.get(variable.name)
+        if not isinstance(symbol, Function) or symbol.node is not variable or symbol.extern:
             continue
-        message = f"`{symbol.name}` is declared here, but `{pyx.path.name}` does not define it"
-        yield Finding(symbol.span, message, help="define it, or remove the declaration")
+        pyx = ctx.module.implementation
+        if pyx and not _may_be_defined(symbol.name, ctx) and is_whole(pyx):
+            message = f"`{symbol.name}` is declared here, but `{pyx.path.name}` does not define it"
+            yield Finding(symbol.span, message, help="define it, or remove the declaration")
 
 
-def _declared(node: nodes.CDeclaration | nodes.ClassDef, ctx: Context) -> list[Class | Function]:
-    if isinstance(node, nodes.ClassDef):
-        cls = ctx.cls
-        return [cls] if cls and not (node.is_forward or node.is_extern or cls.extern) else []
-    if node.visibility == "extern" or isinstance(ctx.index.owner, nodes.CppClassDef):
-        return []
-    symbols = (ctx.scope.names.get(each.name) for each in node.variables)
-    return [
-        each
-        for each in symbols
-        if isinstance(each, Function) and each.node in node.variables and not each.extern
-    ]
-
-
-def _is_defined(symbol: Class | Function, ctx: Context) -> bool:
-    if isinstance(symbol, Class):
-        return symbol.implementation is not None
+def _may_be_defined(name: str, ctx: Context) -> bool:
     body = ctx.scope.implementation
-    # The methods of a class that is missing need no findings of their own.
-    return body is None or symbol.name in body.names
+    if body and name in body.names:
+        return True
+    lineage = ctx.cls.lineage if ctx.cls else []
+    return any(None in cls.bases for cls in lineage) or any(
+        name in base.declaration.names for base in lineage[1:]
+    )

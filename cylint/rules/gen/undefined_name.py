@@ -6,9 +6,11 @@ from cylint.rules.context import Context
 from cylint.rules.gen.names import is_whole, module_uses, uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.scopes import Module
+from cylint.semantic.symbols import Function
 from cylint.semantic.types import BASIC_TYPES
 from cylint.semantic.uses import Uses
 from cylint.syntax import nodes
+from cylint.syntax.source import TEMPLATE_SUFFIXES
 from cylint.syntax.walk import dotted_name, walk
 
 _PREDEFINED = {
@@ -46,9 +48,9 @@ def undefined_name(
 
     Not reported:
         Modules whose names cannot all be known: those with `import *`, an unresolved `cimport *`,
-        a missing include, a template or a call of `globals()`, and fragments with no includer.
-        Names that an `IF` tests, which the build may supply; names under `except NameError`;
-        quoted annotations; `extern` blocks and C++ classes.
+        a missing include, a template or a call of `globals()`, fragments with no includer, and
+        variants such as `io_linux.pyx` beside `io.pxd`. Names that an `IF` tests, which the build may
+        supply; names under `except NameError`; quoted annotations; `extern` blocks and C++ classes.
     """
     uses = uses_of(ctx)
     for name, node in _names_from_outside(uses):
@@ -85,9 +87,7 @@ def _is_in_class_around(name: str, node: nodes.Node, ctx: Context) -> bool:
 def _knows_all_names(module: Module) -> bool:
     if any("globals" in file.free for file in module_uses(module)):
         return False
-    # A .pxd that cannot be parsed is consulted and exists, but gives no interface.
-    pxd = module.path.with_suffix(".pxd")
-    if not module.is_interface and not module.interface and module.project.exists(pxd):
+    if _lacks_its_other_half(module):
         return False
     modules = [module, *filter(None, [module.interface])]
     for each in modules:
@@ -100,6 +100,24 @@ def _knows_all_names(module: Module) -> bool:
             if source not in modules:
                 modules.append(source)
     return True
+
+
+def _lacks_its_other_half(module: Module) -> bool:
+    """Whether the build joins the module with a file that was not found for it."""
+    if module.is_interface:
+        # Prototypes with no .pyx to define them: this may be a fragment of another .pxd.
+        functions = (each for each in module.names.values() if isinstance(each, Function))
+        has_prototypes = any(
+            type(each.node) is nodes.CVariable and not each.extern for each in functions
+        )
+        return has_prototypes and module.implementation is None
+    if module.interface is not None:
+        return False
+    # The .pxd is broken or generated, or the file is a variant: `io_linux.pyx` is built as `io`.
+    stem = module.path.stem
+    stems = {stem, stem.rpartition("_")[0]}
+    names = (f"{each}.pxd{suffix}" for each in stems for suffix in ("", *TEMPLATE_SUFFIXES))
+    return module.find_file(map(module.path.with_name, names)) is not None
 
 
 def _supplied_names(module: Module) -> set[str]:

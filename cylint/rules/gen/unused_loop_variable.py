@@ -32,15 +32,15 @@ def unused_loop_variable(loop: nodes.For | nodes.ForClause, ctx: Context) -> Ite
         typed variable that other loops use: the new name would be a Python object.
     """
     uses = uses_of(ctx)
-    if isinstance(loop.iterable, nodes.CRange) or hides_reads(uses):
+    if isinstance(loop.iterable, nodes.CRange):
         return
     for target in target_names(loop.target):
         if is_marked_unused(target.id):
             continue
         if isinstance(loop, nodes.For):
-            is_unused = not _is_read(target.id, loop, uses, ctx)
+            is_unused = not _is_read(target.id, loop, uses, ctx) and not hides_reads(uses)
         else:
-            is_unused = uses.inner.get(target) == []
+            is_unused = uses.inner.get(target) == [] and not ctx.source.is_template
         if is_unused:
             new_name = f"_{target.id}"
             edits = tuple(add_underscore(each, ctx) for each in _to_rename(target, uses, ctx))
