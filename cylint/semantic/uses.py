@@ -127,6 +127,22 @@ class Uses:
     def is_local(self, name: str) -> bool:
         return self.is_function and name in self.bindings and name not in self.outer_names
 
+    def types_a_comprehension(self, name: str) -> bool:
+        """A comprehension's variable takes the declared type of the variable of that name."""
+        return self.is_typed(name) and any(
+            isinstance(variable, nodes.Name) and variable.id == name
+            for each in self.everywhere()
+            for variable in each.inner
+        )
+
+    def is_typed(self, name: str) -> bool:
+        return any(
+            getattr(node, "type", None)
+            or isinstance(binder, nodes.AnnotatedAssign)
+            or getattr(node, "annotation", None)
+            for node, binder in self.bindings.get(name, ())
+        )
+
     def is_read(self, name: str) -> bool:
         return name in self.reads or name in self.captured
 
@@ -141,6 +157,10 @@ class Uses:
         free = {name for name in (*self.reads, *self.captured) if not self.is_local(name)}
         free.update(read.id for read in self.header_reads)
         free.update(each.name.partition(".")[0] for each in self.index.all(nodes.NamedType))
+        templates = self.index.all(nodes.TemplateType)
+        free.update(each.id for each in walk(*templates) if isinstance(each, nodes.Name))
+        if self.index.all(nodes.SizeOf):
+            free.add("sizeof")
         # A lone word in a C signature may be the type of a nameless parameter.
         for signature in self.index.all(nodes.FunctionType):
             free.update(each.name for each in signature.parameters if each.type is None)

@@ -57,7 +57,7 @@ def needless_index(loop: nodes.For, ctx: Context) -> Iterator[Finding]:
         if _is_stored(lookup, ctx) or isinstance(ctx.parent(lookup), nodes.AddressOf):
             continue
         span = ctx.span(lookup)
-        is_safe = kind in _SEQUENCES and not _is_typed(item, ctx)
+        is_safe = kind in _SEQUENCES and not uses_of(ctx).is_typed(item)
         fix = Fix(f"use `{item}`", (Edit(span, item),), is_safe)
         can_fix = not is_marked_unused(item) and not _is_hidden(lookup, ctx)
         message = f"`{name}[{counter}]` is already in `{item}`"
@@ -102,11 +102,6 @@ def _is_stored(node: nodes.Node, ctx: Context) -> bool:
     if isinstance(parent, nodes.Tuple | nodes.List | nodes.Starred):
         return _is_stored(parent, ctx)
     return node is getattr(parent, "target", None) or node in getattr(parent, "targets", ())
-
-
-def _is_typed(name: str, ctx: Context) -> bool:
-    bindings = uses_of(ctx).bindings[name]
-    return not all(isinstance(each.binder, nodes.For | nodes.Assign) for each in bindings)
 
 
 def _is_hidden(lookup: nodes.Node, ctx: Context) -> bool:

@@ -2,10 +2,12 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Related, Span
 from cylint.rules.context import Context
-from cylint.rules.gen.names import uses_of
+from cylint.rules.gen.names import module_uses, uses_of
 from cylint.rules.registry import rule
+from cylint.semantic.scopes import Module
 from cylint.semantic.symbols import CppClass, Imported, TypeAlias
 from cylint.semantic.types import Type
+from cylint.semantic.uses import target_names
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
 
@@ -31,7 +33,8 @@ def shadowed_import(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
             print("took", seconds)
 
     Not reported:
-        An import inside the function, names declared `global`, and the parameters of prototypes.
+        An import inside the function, or one that the module deletes again; names declared
+        `global`; the parameters of prototypes.
     """
     uses, module = uses_of(ctx), ctx.module
     for name, bindings in uses.bindings.items():
@@ -39,6 +42,8 @@ def shadowed_import(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
         if not isinstance(imported, Imported) or not uses.is_local(name):
             continue
         if any(isinstance(each.node, nodes.Alias) for each in bindings):
+            continue
+        if name in ctx.project.shared(_deleted_names, module):
             continue
         assigned = [each.node for each in bindings if not _is_bare_declaration(each.node)]
         for node in assigned or [bindings[0].node]:
@@ -53,6 +58,11 @@ def shadowed_import(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
                 help="rename the variable",
                 related=(Related(span_of(imported.source, imported.node), "imported here"),),
             )
+
+
+def _deleted_names(module: Module) -> set[str]:
+    deletions = (each for file in module_uses(module) for each in file.index.all(nodes.Delete))
+    return {name.id for each in deletions for item in each.targets for name in target_names(item)}
 
 
 def _is_bare_declaration(node: nodes.Node) -> bool:

@@ -49,8 +49,9 @@ def undefined_name(
     Not reported:
         Modules whose names cannot all be known: those with `import *`, an unresolved `cimport *`,
         a missing include, a template or a call of `globals()`, fragments with no includer, and
-        variants such as `io_linux.pyx` beside `io.pxd`. Names that an `IF` tests, which the build may
-        supply; names under `except NameError`; quoted annotations; `extern` blocks and C++ classes.
+        variants such as `io_linux.pyx` beside `io.pxd`. Names that an `IF` tests, which the
+        build may supply; names under `except NameError`; quoted annotations; `extern` blocks and
+        C++ classes.
     """
     uses = uses_of(ctx)
     for name, node in _names_from_outside(uses):

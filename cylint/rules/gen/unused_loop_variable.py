@@ -82,12 +82,8 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
 def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]:
     name, new_name = target.id, f"_{target.id}"
     bindings = uses.bindings.get(name, [])
-    is_typed = any(
-        isinstance(each.binder, nodes.CDeclaration | nodes.AnnotatedAssign | nodes.FunctionDef)
-        for each in bindings
-    )
+    is_typed = uses.is_typed(name)
     if target in uses.inner:
-        # A comprehension's variable takes the type of the function's variable of that name.
         is_free = new_name not in uses.bindings and not _is_mentioned(new_name, ctx)
         return [target] if is_free and not is_typed else []
     if not uses.is_function or (is_taken(new_name, uses, ctx) and not _is_spare(new_name, uses)):
@@ -96,6 +92,7 @@ def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]
         return [target]
     can_rename = all(isinstance(each.binder, nodes.CDeclaration | nodes.For) for each in bindings)
     is_alone = name not in uses.reads and new_name not in uses.bindings
+    can_rename &= not uses.types_a_comprehension(name)
     return [each.node for each in bindings] if can_rename and is_alone else []
 
 

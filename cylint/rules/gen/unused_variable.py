@@ -36,7 +36,8 @@ def unused_variable(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
     Not reported:
         Names that start with `_` or `unused`; parameters; C++ objects, other than the standard
         library's left empty, since a lock or a guard works through its destructor; functions that
-        call `locals()`, `vars()`, `eval()` or `exec()`. Loop variables are left to GEN303.
+        call `locals()`, `vars()`, `eval()` or `exec()`; a declaration that gives a comprehension's
+        variable its type. Loop variables are left to GEN303.
 
     Fix:
         Removes a variable that holds nothing or a literal, and the `as` of an `except`. Any other
@@ -48,16 +49,23 @@ def unused_variable(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
             continue
         if hides_reads(uses) or not all(map(_is_plain_variable, bindings)):
             continue
+        if uses.types_a_comprehension(name):
+            continue
         given = [each for each in bindings if not _only_declares(each)]
         symbol = ctx.scope.names.get(name)
-        declared = isinstance(bindings[0].node, nodes.CVariable) and isinstance(symbol, Variable)
+        declared = isinstance(bindings[0].node, nodes.CVariable)
         kind = symbol.type if declared and isinstance(symbol, Variable) else None
         if _may_be_a_guard(kind, is_assigned=bool(given)):
             continue
-        node = (given or bindings)[0].node
+        node, binder = (given or bindings)[0]
+        span = Span(ctx.source.path, node.at, node.at + len(name))
+        if isinstance(binder, nodes.Handler) and not _as_before(node, ctx):
+            message = f"`{name}` is not caught here: after a comma, it names the exception"
+            yield Finding(span, message, help="to catch both, put them in parentheses")
+            continue
         fix = _removal(bindings, ctx) if kind or not declared else None
         yield Finding(
-            Span(ctx.source.path, node.at, node.at + len(name)),
+            span,
             f"local variable `{name}` is {'assigned' if given else 'declared'} but never used",
             help="remove it, or start its name with an underscore",
             fix=fix or _renaming(name, uses, ctx),
@@ -102,9 +110,13 @@ def _remove(binding: Binding, ctx: Context) -> Edit | None:
             if target is node and _is_inert(binder.value):
                 return remove_statement(ctx.source, ctx.span(binder))
         case nodes.Handler(target=nodes.Name(id=name)):
-            if keyword := _AS.search(ctx.source.text, ctx.source.line_start(node.at), node.at):
+            if keyword := _as_before(node, ctx):
                 return Edit(Span(ctx.source.path, keyword.start(), node.at + len(name)), "")
     return None
+
+
+def _as_before(target: nodes.Node, ctx: Context) -> re.Match[str] | None:
+    return _AS.search(ctx.source.text, ctx.source.line_start(target.at), target.at)
 
 
 def _is_inert(value: nodes.Expr | None) -> bool:
