@@ -59,7 +59,7 @@ def apply_edits(path: Path, data: bytes, edits: Iterable[Edit]) -> bytes:
         start, end = (offset + bisect_left(pairs, offset) for offset in _range(edit))
         if not done <= start <= end <= len(text):
             raise ValueError("the edits of a fix overlap")
-        line_end = _LINE_END.search(text, start) or first_line_end
+        line_end = "\n" in edit.text and (_LINE_END.search(text, start) or first_line_end)
         pieces += text[done:start], edit.text.replace("\n", line_end[0] if line_end else "\n")
         done = end
     return bom + "".join((*pieces, text[done:])).encode(encoding)

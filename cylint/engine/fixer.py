@@ -71,13 +71,14 @@ class Fixer:
         return plan
 
     def _apply(self, plan: EditPlan, results: Results) -> None:
+        seen = {version for result in results.values() for version in result.inputs.items()}
+        contents = {**self._given, **self._new}
         for path, edits in plan.edits.items():
             if path in self._abandoned:
                 continue
             try:
-                data = read(path, {**self._given, **self._new})
-                seen = {result.inputs.get(str(path)) for result in results.values()} - {None}
-                if seen != {digest(data)}:
+                data = read(path, contents)
+                if (str(path), digest(data)) not in seen:
                     raise ValueError("it changed while it was being checked")
                 self._old.setdefault(path, data)
                 self._new[path] = apply_edits(path, data, edits)

@@ -1,6 +1,7 @@
 """`# cylint: ignore[...]`, `# cylint: ignore-file[...]` and `# no-cython-lint` comments."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -21,6 +22,7 @@ _DIRECTIVE = re.compile(
     r"|#\s*(?P<foreign>no-cython-lint)"
 )
 _SELECTOR = re.compile(r"[^\s,]+")
+_WHOLE_FILE = range(sys.maxsize)
 _CODE = re.compile(r"\S")
 _STRUCTURE = re.compile(r"\\\n|[(\[{]|[)\]}]|\n|\Z")
 
@@ -54,28 +56,35 @@ def _end_of_statement(code: str, start: int) -> int:
     return len(code) + 1
 
 
-def _reach(source: SourceFile, start: int, end: int, reaches_below: bool) -> range:
+def _comment_reaches(source: SourceFile) -> Iterator[tuple[int, int, range, range]]:
+    """Each comment with a directive, its line, and what `ignore` reaches from there."""
     code = source.skeleton
-    first = _line_before(code, start)
-    if reaches_below and not code[first:start].strip() and (below := _CODE.search(code, end)):
-        return range(first, _end_of_statement(code, below.start()))
-    return range(first, end + 1)
+    below = end_below = -1
+    for start, end in source.comments:
+        if _DIRECTIVE.search(source.text, start, end):
+            line = range(_line_before(code, start), end + 1)
+            if code[line.start : start].strip():
+                yield start, end, line, line
+                continue
+            if below < end:  # otherwise the comment above has found the same statement
+                following = _CODE.search(code, end)
+                below = following.start() if following else len(code)
+                end_below = _end_of_statement(code, below)
+            yield start, end, line, range(line.start, end_below)
 
 
 def suppressions_in(source: SourceFile) -> Iterator[Suppression]:
     if "cylint" not in source.text and "no-cython-lint" not in source.text:
         return
-    for start, end in source.comments:
+    for start, end, line, reach in _comment_reaches(source):
         for match in _DIRECTIVE.finditer(source.text, start, end):
             directive = Span(source.path, *match.span())
             if match["foreign"]:
-                yield Suppression("GEN", directive, _reach(source, start, end, False))
+                yield Suppression("GEN", directive, line)
                 continue
-            whole_file = range(len(source.text) + 1)
-            reach = whole_file if match["file"] else _reach(source, start, end, True)
             listed = EVERYTHING if match["rules"] is None else match["rules"]
             for selector in dict.fromkeys(_SELECTOR.findall(listed)):
-                yield Suppression(selector, directive, reach)
+                yield Suppression(selector, directive, _WHOLE_FILE if match["file"] else reach)
 
 
 class Silencer:
@@ -86,8 +95,9 @@ class Silencer:
         self._rules = {rule.code: rule for rule in rules}
         suppressions = list(suppressions_in(source))
         self._idle = dict.fromkeys(suppressions)
-        self._file_wide = [each for each in suppressions if len(each.reach) > len(source.text)]
-        local = (each for each in suppressions if len(each.reach) <= len(source.text))
+        firsts = {each.selector: each for each in suppressions[::-1] if each.reach is _WHOLE_FILE}
+        self._file_wide = list(firsts.values())
+        local = (each for each in suppressions if each.reach is not _WHOLE_FILE)
         self._local = sorted(local, key=lambda each: each.reach.start)
         self._furthest = list(accumulate((each.reach.stop for each in self._local), max))
 

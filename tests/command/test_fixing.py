@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import random
 import resource
 import stat
 import subprocess
@@ -9,6 +10,9 @@ from pathlib import Path
 
 import pytest
 import toy_rules
+
+from cylint.engine.run import Report
+from cylint.output import diff
 
 LATIN = b"# coding: latin-1\n"
 SAVED_FORMS = {
@@ -165,3 +169,19 @@ def test_a_kill_while_writing_loses_nothing(toys):
     prelude = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9)"
     assert toys.spawn("--fix", "--select", "TOY", prelude=prelude).returncode == -9
     assert toys.read("a.pyx") == "bad\n"
+
+
+def test_the_diff_of_random_changes_applies(workspace):
+    chance = random.Random(0)
+
+    def text():
+        return b"".join(
+            chance.choices([b"a\n", b"b\n", b"c\r\n", b"\n", b"d"], k=chance.randrange(30))
+        )
+
+    pairs = {workspace.root / f"{n}.pyx": (text(), text()) for n in range(200)}
+    changes = {path: (old, new) for path, (old, new) in pairs.items() if old != new}
+    workspace.write({path: old for path, (old, _) in changes.items()})
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "apply"], input=diff.render(Report(changes=changes)), check=True)
+    assert all(path.read_bytes() == new for path, (_, new) in changes.items())
