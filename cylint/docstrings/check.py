@@ -4,12 +4,13 @@ import re
 from functools import lru_cache
 
 from cylint.docstrings.autodoc import Owner, Prepared
-from cylint.docstrings.faults import AnyFault, TooComplex
+from cylint.docstrings.faults import AnyFault, OverLimit, TooComplex
 from cylint.docstrings.literal import Literal
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.precheck import is_valid
 
 MAX_CHARACTERS = 100_000
+MAX_LINES = 3_000
 MAX_LINE = 10_000
 MAX_NESTING = 20
 MAX_BACKTRACKING = 200_000_000
@@ -28,29 +29,32 @@ def _faults_of_value(value: str, owner: Owner, options: DocstringOptions) -> tup
     docstring = Prepared(value, owner)
     if is_valid(docstring, options):
         return ()
-    limit = _exceeded_limit(docstring.lines)
-    if not limit:
-        # Importing docutils and napoleon takes longer than linting a small file.
-        from cylint.docstrings.diagnosis import diagnose
+    # Importing docutils and napoleon takes longer than linting a small file.
+    from cylint.docstrings.diagnosis import diagnose
 
-        try:
-            return tuple(diagnose(docstring, options))
-        except RecursionError:
-            limit = "its blocks nest too deeply"
-    start = len(value) - len(value.lstrip())
-    return (TooComplex(start, start + 1, limit),)
+    try:
+        _check_limits(docstring.lines)
+        return tuple(diagnose(docstring, options))
+    except (OverLimit, RecursionError) as error:
+        limit = str(error) if isinstance(error, OverLimit) else "its blocks nest too deeply"
+        start = len(value) - len(value.lstrip())
+        return (TooComplex(start, start + 1, limit),)
 
 
-def _exceeded_limit(lines: list[str]) -> str:
+def _check_limits(lines: list[str]) -> None:
     if sum(map(len, lines)) + len(lines) > MAX_CHARACTERS:
-        return f"it has more than {MAX_CHARACTERS:,} characters"
+        raise OverLimit(f"it has more than {MAX_CHARACTERS:,} characters")
+    if len(lines) > MAX_LINES:
+        raise OverLimit(f"it has more than {MAX_LINES:,} lines")
     if max(map(len, lines)) > MAX_LINE:
-        return f"a line has more than {MAX_LINE:,} characters"
+        raise OverLimit(f"a line has more than {MAX_LINE:,} characters")
     if any(map(_NESTED_LISTS.match, lines)):
-        return f"a line opens more than {MAX_NESTING} nested lists"
-    if sum(_backtracking(line) for line in lines if len(line) > 100) > MAX_BACKTRACKING:
-        return "its long lines hold too many brackets and backticks"
-    return ""
+        raise OverLimit(f"a line opens more than {MAX_NESTING} nested lists")
+    # napoleon repeats a description for each name in a list.
+    if max(line.count(",") for line in lines) * len(lines) > MAX_CHARACTERS:
+        raise OverLimit("a line holds too many commas")
+    if sum(_backtracking(line) for line in lines if len(line) > 40) > MAX_BACKTRACKING:
+        raise OverLimit("its lines hold too many brackets and backticks")
 
 
 def _backtracking(line: str) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from cylint.docstrings import block_faults, inline_faults
+from cylint.docstrings import block_faults, inline_faults, numpydoc
 from cylint.docstrings.autodoc import Prepared
 from cylint.docstrings.faults import AnyFault, Repair
 from cylint.docstrings.options import DocstringOptions
@@ -35,6 +35,8 @@ def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
     layout = [each for each in complaints if not each.spot]
     for fault, candidates in block_faults.diagnose(layout, page):
         faults.append(replace(fault, repair=trials.best(candidates)))
+    if options.style == "auto":
+        faults = numpydoc.without_accepted(faults, docstring)
     return sorted({(type(f), f.start): f for f in reversed(faults)}.values(), key=lambda f: f.start)
 
 
@@ -45,11 +47,13 @@ class _Trials:
         self.left = min(_MAX_TRIALS, 1 + _TRIAL_CHARACTERS // len(page.value))
 
     def all_help(self, repairs: list[Repair]) -> bool:
+        if not self.left:
+            return False
         repaired = _apply(self.page.written, repairs)
         return is_valid(repaired, self.page.options) or bool(self._improved(repaired, len(repairs)))
 
     def best(self, candidates: list[Repair]) -> Repair | None:
-        for repair in candidates:
+        for repair in candidates if self.left else ():
             if after := self._improved(_apply(self.page.written, [repair]), 1):
                 return replace(
                     repair, safe=repair.safe and after.parsed.words == self.page.parsed.words

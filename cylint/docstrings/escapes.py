@@ -44,7 +44,7 @@ def is_accidental(body: str, escape: re.Match[str]) -> bool:
     if value == "\t":
         return before.endswith(" ") and "\n" in body and after[:1].islower()
     # Text after the break has no indentation, so the lines below keep theirs.
-    breaks_margin = after and not after.startswith((" ", "\\"))
+    breaks_margin = before[-1:] in " ([" and after[:1] not in " \\"
     return bool(
         breaks_margin and _INDENTED_TEXT.search(body, max(start - _NEARBY, 0), end + _NEARBY)
     )

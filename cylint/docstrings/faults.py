@@ -6,6 +6,10 @@ Offsets count into the docstring's value until `Literal.place` moves them into t
 from msgspec import Struct
 
 
+class OverLimit(Exception):
+    """Checking a docstring would take too long. The argument names the limit."""
+
+
 class Change(Struct, frozen=True, order=True):
     start: int
     end: int

@@ -21,7 +21,8 @@ _START_STRING = re.compile(r"\*+|`+|_`|\|")
 _GLUED = re.compile(
     r"(``?)[^`]++(?<!\s)\1(?=[^\s`])|(\*\*?)[^\W\d][\w -]*+(?<! )\2(?=[^\W\d]|[(\[])"
 )
-_FORMULA = re.compile(r"^\w$|^[a-zA-Z]_\w$|[^\w .-]| - ")
+# `|logo|` and `|@cached|` read as substitutions, while `|x|`, `|x_i|` and `|a - b|` read as formulas.
+_SUBSTITUTION_NAME = re.compile(r"[@~.:]?[^\W\d]\w++(?:[ .:-]\w++)*+(?<!_\w)(?:\(\)|\+\+)?")
 
 
 def diagnose(complaint: Complaint, page: Rendering) -> AnyFault:
@@ -81,7 +82,7 @@ def _reference(text: str, start: int, end: int, message: str, page: Rendering) -
     if text.startswith("["):
         return UndefinedReference(start, end, text)
     if text.startswith("|"):
-        deliberate = not _FORMULA.search(name)
+        deliberate = bool(_SUBSTITUTION_NAME.fullmatch(name))
         if not deliberate and page.value[start] == "|" and text.endswith("|"):
             repair = _escape(range(start, start + 1))
         return UndefinedReference(start, end, text, "", repair, f"|{name.lower()}|", deliberate)

@@ -13,6 +13,7 @@ from docutils.parsers.rst import directives, states
 from docutils.statemachine import StringList
 
 from cylint.docstrings.autodoc import Kind
+from cylint.docstrings.faults import OverLimit
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.vocabulary import (
     FROM_DOCUTILS,
@@ -25,6 +26,10 @@ from cylint.docstrings.vocabulary import (
 
 # Each unclosed start-string costs a search of its paragraph, so their number needs a bound.
 MAX_COMPLAINTS = 100
+# A step is a line that docutils visits, or a piece of inline markup.
+MAX_STEPS = 20_000
+# Each remark about a repeated target makes docutils go over all the earlier ones.
+_STEPS_PER_MESSAGE = 40
 _REFERENCES = (nodes.reference, nodes.footnote_reference, nodes.substitution_reference)
 _SPHINX_SUBSTITUTIONS = {"release", "today", "translation progress", "version"}
 
@@ -96,6 +101,7 @@ class _Inliner(states.Inliner):
 
     def _tracked(self, read: Callable[..., Any]) -> Callable[..., Any]:
         def tracked(_: object, match: re.Match[str], lineno: int) -> Any:
+            self.reader.spend(1)
             skipped = len(self.paragraph) - len(match.string)
             self.spot = spot = Spot(self.paragraph, skipped + match.start(), skipped + match.end())
             before, inlines, rest, messages = read(self, match, lineno)
@@ -150,16 +156,33 @@ def _stand_in(shape: Shape) -> type[rst.Directive]:
     return StandIn
 
 
+class _Document(nodes.document):
+    def __init__(self, reader: "_Reader") -> None:
+        super().__init__(_settings(), utils.new_reporter("docstring", _settings()), source="docstring")
+        self.reader = reader
+
+    def note_source(self, source: Any, offset: int | None) -> None:
+        self.reader.spend(1)
+        super().note_source(source, offset)
+
+
 class _Reader:
     def __init__(self, lines: list[str], options: DocstringOptions) -> None:
         self.lines = lines
+        self.steps = 0
         self.options = options
         self.roles = set(re.findall(r"\.\. role:: +([\w-]+)", "\n".join(lines)))
         self.references: list[tuple[nodes.Element, int, Spot]] = []
         self.inliner = _Inliner(self)
-        self.document = utils.new_document("docstring", _settings())
+        self.document = _Document(self)
         self.document.reporter.attach_observer(self._observe)
+        self.spend(len(lines))
         self.complaints: list[Complaint] = []
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > MAX_STEPS:
+            raise OverLimit("it holds too much markup")
 
     def read(self, kind: Kind) -> Parsed:
         machine = states.RSTStateMachine(states.state_classes, "Body")
@@ -186,6 +209,7 @@ class _Reader:
             raise _Enough
 
     def _observe(self, message: nodes.system_message) -> None:
+        self.spend(_STEPS_PER_MESSAGE)
         if message["level"] >= utils.Reporter.WARNING_LEVEL:
             self.complain(message[0].astext(), (message.get("line") or 1) - 1)
 
@@ -199,9 +223,9 @@ class _Reader:
     def _check_references(self) -> None:
         """What docutils' transforms would say, without their expansion of substitutions."""
         document = self.document
-        anonymous_targets = sum(
-            bool(each.get("anonymous")) for each in document.findall(nodes.target)
-        )
+        anonymous_targets = [
+            each for each in document.findall(nodes.target) if each.get("anonymous")
+        ]
         numbered = len(document.autofootnotes)
         for node, line, spot in self.references:
             name = node.get("refname", "")
@@ -213,19 +237,17 @@ class _Reader:
                 if name.lower() not in {*document.substitution_names, *_SPHINX_SUBSTITUTIONS}:
                     self.complain(f'Undefined substitution referenced: "{name}".', line, spot)
             elif node.get("anonymous"):
-                anonymous_targets -= 1
-                if anonymous_targets < 0:
+                if anonymous_targets:
+                    anonymous_targets.pop(0)
+                else:
                     self.complain("Anonymous hyperlink mismatch.", line, spot)
             elif name and name not in document.nameids and not (name.isdigit() and numbered):
                 self.complain(f'Unknown target name: "{name}".', line, spot)
-        # numpydoc itself cites each entry of this section.
-        if ".. rubric:: References" not in self.lines and "references" not in document.nameids:
-            for footnote in document.footnotes:
-                for name in footnote["names"]:
-                    if name not in document.footnote_refs:
-                        self.complain(
-                            f"Footnote [{name}] is not referenced.", (footnote.line or 1) - 1
-                        )
+        for target in anonymous_targets[:1]:
+            self.complain("Anonymous link target is not referenced.", (target.line or 1) - 1)
+        for footnote in document.footnotes:
+            for name in set(footnote["names"]).difference(document.footnote_refs):
+                self.complain(f"Footnote [{name}] is not referenced.", (footnote.line or 1) - 1)
 
     def _check_transitions(self) -> None:
         for rule in self.document.findall(nodes.transition):

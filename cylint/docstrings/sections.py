@@ -15,12 +15,13 @@ PARAMETER_SECTIONS = {"args", "arguments", "parameters", "other parameters"}
 KEYWORD_SECTIONS = {"keyword args", "keyword arguments"}
 _FIELD_LISTS = PARAMETER_SECTIONS | KEYWORD_SECTIONS | {"receive", "receives"}
 _RESULTS = {"return", "returns", "yield", "yields"}
-_RAISES = {"raise", "raises"}
+RAISES = {"raise", "raises"}
 _RUBRICS = {"example", "examples", "notes", "references"}
 _ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", "note", "tip"}
 _ADMONITIONS |= {"see also", "todo", "warning", "warnings"}
-TITLES = _FIELD_LISTS | _RESULTS | _RAISES | _RUBRICS | _ADMONITIONS
-TITLES |= {"attributes", "methods", "warn", "warns"}
+FIELD_SECTIONS = _FIELD_LISTS | _RESULTS | RAISES | {"attributes", "methods", "warn", "warns"}
+TITLES = FIELD_SECTIONS | _RUBRICS | _ADMONITIONS
+_MAX_NAMES = 16
 
 UNDERLINE = re.compile(r"[=\-`:'\"~^_*+#<>]{2,}$")
 _ROLE = r":[a-zA-Z0-9]++(?:[-_+:.][a-zA-Z0-9]++)*+:"
@@ -120,12 +121,14 @@ class Google:
         elif title in _FIELD_LISTS:
             for name, type_, description in self.fields(body):
                 # napoleon splits a list of names in some of these sections only.
+                if name.count(",") > _MAX_NAMES:
+                    raise Unusual
                 for each in {name, *map(str.strip, name.split(","))}:
                     if not each or ":" in each:
                         raise Unusual
                     result += _hang(f":param {each}: ", _as_field_body(description))
                     result += [f":type {each}: {type_}"] if type_ else []
-        elif title in _RAISES:
+        elif title in RAISES:
             for name, _, description in self.fields(body, typed=False):
                 if not _PLAIN_NAMES.fullmatch(name):
                     raise Unusual
@@ -225,6 +228,7 @@ class Numpy(Google):
 
 
 PASSES: dict[Style, tuple[type[Google], ...]] = {
+    "auto": (Numpy, Google),
     "both": (Numpy, Google),
     "numpy": (Numpy,),
     "google": (Google,),

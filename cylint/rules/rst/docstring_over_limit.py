@@ -12,8 +12,9 @@ def docstring_over_limit(fault: TooComplex, ctx: Context) -> Iterator[Finding]:
     """A docstring is past a limit, so its markup is not checked.
 
     docutils and napoleon can take minutes on extreme input. cylint does not give them a docstring
-    that has over 100,000 characters, a line of over 10,000, long lines that hold hundreds of
-    brackets, or a line that opens more than 20 nested lists.
+    with over 100,000 characters or 3,000 lines, a line that has over 10,000 characters or opens
+    over 20 nested lists, or hundreds of brackets or commas to a line. It stops docutils after
+    20,000 lines and pieces of markup.
 
     Bad:
         def drain(int tank):

@@ -30,6 +30,7 @@ def invalid_markup(fault: InvalidMarkup, ctx: Context) -> Iterator[Finding]:
             '''
 
     Not reported:
-        Footnotes in a `References` section, which numpydoc cites by itself.
+        Footnotes in a `References` section, which numpydoc cites by itself, unless the setting
+        `docstrings.style` names a napoleon style.
     """
     yield report(fault, ctx, in_plain_words(fault.subject))
