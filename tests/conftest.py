@@ -1,5 +1,6 @@
 """Fixtures for running the command."""
 
+import gc
 import json
 import os
 import subprocess
@@ -39,7 +40,10 @@ class Workspace:
 
     def run(self, *arguments, stdin=None):
         """The command's entry point in this process, which spares the start-up."""
-        return CliRunner().invoke(main, [*map(str, arguments)], stdin, catch_exceptions=False)
+        try:
+            return CliRunner().invoke(main, [*map(str, arguments)], stdin, catch_exceptions=False)
+        finally:
+            gc.enable()
 
     def findings(self, *arguments):
         result = self.run("--output-format", "json", *arguments)

@@ -29,6 +29,8 @@ def _sparing_templates(finding: Finding) -> Finding:
 
 class Checker:
     def __init__(self, overlay: Overlay) -> None:
+        if overlay:
+            gc.collect()  # the trees of the last round of fixes
         self._overlay = overlay
         self._projects: dict[tuple[Path, ...], Project] = {}
         self._sources: dict[Path, SourceFile] = {}
@@ -73,13 +75,12 @@ class Checker:
         )
 
     def check(self, job: Job) -> Result:
-        # The collector would go through the growing trees again and again, and find nothing.
-        gc.disable()
+        # Automatic collection is off: it would go through the growing trees again and again.
+        if self._projects:
+            gc.collect(0)
         try:
             return self._check(job, selected_rules(job.choices))
         except Exception as error:
             return Result(errors=[Problem(job.path, describe(error))])
         finally:
             self._sources.clear()
-            gc.collect(0)
-            gc.enable()

@@ -1,5 +1,6 @@
 """Worker processes. Unlike a standard pool, this one knows which file a dead worker was on."""
 
+import gc
 import multiprocessing
 import signal
 from collections import deque
@@ -19,6 +20,7 @@ from cylint.syntax.source import SourceFile
 def _serve(connection: Connection, parents_end: Connection, overlay: Overlay) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     parents_end.close()  # or a forked worker would outlive a killed parent
+    gc.disable()
     checker = Checker(overlay)
     with suppress(EOFError, ConnectionError):
         while True:
@@ -57,6 +59,7 @@ def check_in_workers(
 ) -> Iterator[tuple[Job, Result]]:
     if multiprocessing.get_start_method() == "fork":
         parse(SourceFile(Path("empty.pyx"), ""))  # loads Cython's parser once for all workers
+        gc.freeze()  # or each worker would copy the pages that its collector touches
     waiting = deque(batches)
     workers: list[_Worker] = []
     try:
