@@ -4,12 +4,14 @@ import json
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from cylint.engine.configuration import absolute
 from cylint.engine.diagnostics import Diagnostic
 from cylint.engine.errors import UsageError, describe
 from cylint.engine.writing import write_file
@@ -76,24 +78,22 @@ def read_baseline(path: Path) -> list[Entry]:
         raise UsageError(f"{path}: not a baseline: {error}") from error
 
 
-def _root(entries: list[Entry], files: Collection[Path], likely: Path) -> Path:
+def _root(entries: list[Entry], files: Collection[Path], likely: Sequence[Path]) -> Path:
     """The folder that the entries' paths start from: the one where most of them exist."""
-    listed = {entry.file for entry in entries}
-    candidates = {
-        folder for parent in {file.parent for file in files} for folder in (parent, *parent.parents)
-    }
-    tops = {name.partition("/")[0] for name in listed}
+    parents = {file.parent for file in files}
+    candidates = parents.union(*(parent.parents for parent in parents))
+    by_first_part: dict[str, set[str]] = {}
+    for entry in entries:
+        by_first_part.setdefault(entry.file.partition("/")[0], set()).add(entry.file)
 
-    def merit(folder: Path) -> tuple[int, bool, int, Path]:
-        present = {top for top in tops if os.path.exists(folder / top)}
-        found = sum(
-            os.path.exists(folder / name) for name in listed if name.partition("/")[0] in present
-        )
-        return found, folder == likely, -len(folder.parts), folder
+    def files_found(folder: Path) -> int:
+        with suppress(OSError):
+            names = (name for part in os.listdir(folder) for name in by_first_part.get(part, ()))
+            return sum(os.path.exists(folder / name) for name in names)
+        return 0
 
-    if all(os.path.exists(likely / name) for name in listed) and likely in candidates:
-        return likely
-    return max(candidates, key=merit, default=likely)
+    preferred = [folder for folder in likely if folder in candidates]
+    return max([*preferred, *sorted(candidates)], key=files_found, default=likely[-1])
 
 
 def _take(available: Counter[Entry], entry: Entry, with_source: bool) -> bool:
@@ -105,7 +105,7 @@ def _take(available: Counter[Entry], entry: Entry, with_source: bool) -> bool:
 class Baseline:
     def __init__(self, path: Path, files: Collection[Path], project_root: Path) -> None:
         self._entries = read_baseline(path)
-        self.root = _root(self._entries, files, project_root)
+        self.root = _root(self._entries, files, [absolute(path).parent, project_root])
 
     def compare(self, diagnostics: Sequence[Diagnostic]) -> Comparison:
         """Each entry excuses one finding or item, so one more of the same is new."""

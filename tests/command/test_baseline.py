@@ -109,3 +109,10 @@ def test_a_bad_baseline(toys, text, complaint):
     result = toys.run(*WITH_BASELINE)
     assert result.exit_code == 2
     assert complaint in result.stderr
+
+
+def test_a_namesake_in_another_folder_is_not_excused(toys):
+    toys.write({"a.pyx": "bad\n"})
+    toys.run("--write-baseline", "known.json")
+    toys.write({"sub/a.pyx": "bad\n"})
+    assert toys.places(*WITH_BASELINE, "sub/a.pyx") == [("sub/a.pyx", 1)]
