@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module, Scope
@@ -39,6 +40,15 @@ class Binding(NamedTuple):
     @property
     def at(self) -> int:
         return self.node.at
+
+
+Placed = TypeVar("Placed", nodes.Name, Binding)
+
+
+def within(placed: Sequence[Placed], offsets: range) -> Sequence[Placed]:
+    """Those that lie in a range, out of a list in source order."""
+    first = bisect_left(placed, offsets.start, key=_offset)
+    return placed[first : bisect_left(placed, offsets.stop, first, key=_offset)]
 
 
 def target_names(target: nodes.Expr | None) -> list[nodes.Name]:
@@ -80,7 +90,8 @@ class Uses:
             if type(binder) is not nodes.AugAssign:
                 placed.add(node)
         for bindings in self.bindings.values():
-            bindings.sort(key=_offset)
+            if len(bindings) > 1:
+                bindings.sort(key=_offset)
         body_start = header_end(self.source, index.owner.at) if self.is_function else 0
         for read in sorted(index.all(nodes.Name), key=_offset):
             if read not in placed:
@@ -90,7 +101,9 @@ class Uses:
         """Returns the names that are these variables, bound or read."""
         placed: set[nodes.Node] = set()
         scopes = [*self.index.all(nodes.Comprehension), *self.index.all(nodes.Lambda)]
-        for scope in sorted(scopes, key=self._depth, reverse=True):
+        if len(scopes) > 1:
+            scopes.sort(key=self._depth, reverse=True)
+        for scope in scopes:
             variables, parts = _inner_scope(scope)
             self.inner.update((node, []) for node in variables.values())
             placed.update(variables.values())
@@ -127,6 +140,10 @@ class Uses:
     def is_local(self, name: str) -> bool:
         return self.is_function and name in self.bindings and name not in self.outer_names
 
+    def is_read_at(self, name: nodes.Name) -> bool:
+        """False for a name that is bound there, or that is a comprehension's or a lambda's own."""
+        return name in within(self.reads.get(name.id, []), range(name.at, name.at + 1))
+
     def types_a_comprehension(self, name: str) -> bool:
         """A comprehension's variable takes the declared type of the variable of that name."""
         return self.is_typed(name) and any(
@@ -157,8 +174,8 @@ class Uses:
         free = {name for name in (*self.reads, *self.captured) if not self.is_local(name)}
         free.update(read.id for read in self.header_reads)
         free.update(each.name.partition(".")[0] for each in self.index.all(nodes.NamedType))
-        templates = self.index.all(nodes.TemplateType)
-        free.update(each.id for each in walk(*templates) if isinstance(each, nodes.Name))
+        if templates := self.index.all(nodes.TemplateType):
+            free.update(each.id for each in walk(*templates) if isinstance(each, nodes.Name))
         if self.index.all(nodes.SizeOf):
             free.add("sizeof")
         # A lone word in a C signature may be the type of a nameless parameter.
@@ -256,19 +273,23 @@ class ProjectUses:
     def of(project: Project) -> ProjectUses:
         return project.shared(ProjectUses, project)
 
-    def in_file(self, tree: nodes.Module, source: SourceFile, scope: Scope) -> Uses:
+    def _in_file(self, tree: nodes.Module, source: SourceFile, scope: Scope) -> Uses:
         if tree not in self._known:
             index = scope.index if scope.node is tree else NodeIndex(tree)
             self._known[tree] = Uses(index, source, scope)
         return self._known[tree]
 
-    def in_definition(self, definition: nodes.Node, file: Uses) -> Uses:
-        if definition not in self._known:
+    def find(
+        self, owner: nodes.Node, tree: nodes.Module, source: SourceFile, module: Module
+    ) -> Uses:
+        """The uses in a file's tree, or in one definition of it."""
+        if owner not in self._known:
+            file = self._in_file(tree, source, module.files.get(source.path, module))
             self._known.update((each.index.owner, each) for each in file.everywhere())
-        return self._known[definition]
+        return self._known[owner]
 
     def in_module(self, module: Module) -> list[Uses]:
         """The module's own file and each that it includes."""
         assert module.names is not None  # Declaring the names finds the included files.
         files = ((self._project.parse(path), scope) for path, scope in module.files.items())
-        return [self.in_file(file.tree, file.source, scope) for file, scope in files]
+        return [self._in_file(file.tree, file.source, scope) for file, scope in files]

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
+from cylint.rules.edits import insert
 from cylint.rules.registry import rule
 from cylint.semantic.symbols import is_python_object
 from cylint.syntax import nodes
@@ -80,5 +81,5 @@ def _build_in_body(parameter: nodes.Parameter, default: nodes.Expr, ctx: Context
         return None
     step, name = indent[len(outer) :], parameter.name
     guard = f"{indent}if {name} is None:\n{indent}{step}{name} = {ctx.text(default)}\n"
-    edits = Edit(ctx.span(default), "None"), Edit(Span(ctx.source.path, line, line), guard)
+    edits = Edit(ctx.span(default), "None"), insert(ctx.source, line, guard)
     return Fix("default to `None`", edits, safe=False)

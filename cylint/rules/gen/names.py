@@ -1,7 +1,8 @@
 """What the rules about names share."""
 
-from cylint.findings import Edit, Span
+from cylint.findings import Edit
 from cylint.rules.context import Context
+from cylint.rules.edits import insert
 from cylint.semantic.scopes import Module
 from cylint.semantic.uses import ProjectUses, Uses
 from cylint.syntax import nodes
@@ -50,7 +51,7 @@ def is_taken(name: str, uses: Uses, ctx: Context) -> bool:
 
 
 def add_underscore(node: nodes.Node, ctx: Context) -> Edit:
-    return Edit(Span(ctx.source.path, node.at, node.at), "_")
+    return insert(ctx.source, node.at, "_")
 
 
 def is_builtin(expr: nodes.Expr, ctx: Context, *names: str) -> bool:

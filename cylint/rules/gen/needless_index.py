@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix
 from cylint.rules.context import Context
+from cylint.rules.edits import statement_of
 from cylint.rules.gen.loops import body_range, loops_around, within
 from cylint.rules.gen.names import is_builtin, is_marked_unused, uses_of
 from cylint.rules.registry import rule
@@ -74,12 +75,12 @@ def _before_changes(loop: nodes.For, name: str, variables: tuple[str, str], ctx:
     stop = body.stop
     for change in changes:
         repeating = [each for each in loops_around(change, ctx) if each.at in body]
-        statement = next(each for each in ctx.ancestors(change) if isinstance(each, nodes.Stmt))
+        statement = statement_of(ctx, change)
         # The value of a plain assignment is worked out before anything is stored.
         is_last = (
             isinstance(statement, nodes.Assign) and change.at < ctx.span(statement.value).start
         )
-        own = ctx.span(statement).end if is_last else change.at
+        own = ctx.span(statement).end if statement and is_last else change.at
         stop = min(stop, repeating[-1].at if repeating else own)
     return range(body.start, stop)
 

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
+from cylint.rules.edits import insert
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
 from cylint.syntax.source import SourceFile
@@ -73,7 +74,7 @@ def _fix(code: str, offset: int, source: SourceFile) -> Fix | None:
     elif code == "E231" and source.skeleton[offset] == ",":
         message, edit = "add a space", Edit(Span(source.path, offset, offset + 1), ", ")
     elif code == "W292":
-        message, edit = "add a line break", Edit(Span(source.path, end, end), "\n")
+        message, edit = "add a line break", insert(source, end, "\n")
     else:
         return None
     return Fix(message, (edit,), safe=True)

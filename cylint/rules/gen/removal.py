@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 
 from cylint.findings import Edit, Span
+from cylint.rules.edits import begins_line
 from cylint.syntax.source import SourceFile
 
 _CODE = re.compile(r"\S|\Z")
@@ -16,9 +17,8 @@ _TRAILING_COMMA = re.compile(r"(?:[ \t]*,)?[ \t]*")
 
 
 def owns_its_lines(source: SourceFile, span: Span) -> bool:
-    before = source.text[source.line_start(span.start) : span.start]
     after = source.skeleton[span.end : source.line_end(span.end)]
-    return not before.strip() and not after.strip()
+    return begins_line(source, span.start) and not after.strip()
 
 
 def _next_line_of_code(source: SourceFile, offset: int) -> int:
@@ -38,8 +38,14 @@ def _is_alone_in_block(source: SourceFile, statement: Span) -> bool:
 def replace_lines(source: SourceFile, statement: Span, lines: str) -> Edit:
     """Replace the lines of a statement that has them to itself."""
     end = _next_line_of_code(source, statement.end)
+    start = source.line_start(statement.start)
     between = source.text[source.line_end(statement.end) + 1 : end]
-    return Edit(Span(source.path, source.line_start(statement.start), end), lines + between)
+    if not lines:
+        # The blank lines above and below would add up.
+        above = source.text[max(start - 3, 0) : start]
+        blank = max(len(above) - len(above.rstrip("\n")) - 1, 0) if start else len(between)
+        between = between[:blank].lstrip("\n") + between[blank:]
+    return Edit(Span(source.path, start, end), lines + between)
 
 
 def remove_statement(source: SourceFile, statement: Span) -> Edit:

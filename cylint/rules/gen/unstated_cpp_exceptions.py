@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from cylint.findings import Edit, Finding, Fix, Span
+from cylint.findings import Finding, Fix
 from cylint.rules.context import Context
+from cylint.rules.edits import insert
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
 
@@ -38,8 +39,7 @@ def unstated_cpp_exceptions(declaration: nodes.CDeclaration, ctx: Context) -> It
         if not isinstance(signature, nodes.FunctionType) or signature.exception:
             continue
         if _is_cpp(declaration, ctx):
-            end = _after_parameters(signature, ctx)
-            edit = Edit(Span(ctx.source.path, end, end), " except +")
+            edit = insert(ctx.source, _after_parameters(signature, ctx), " except +")
             yield Finding(
                 ctx.name_span(variable),
                 f"C++ function `{variable.name}` does not say whether it throws",
