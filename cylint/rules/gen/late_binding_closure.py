@@ -3,10 +3,10 @@ from itertools import takewhile
 
 from cylint.findings import Finding, Related, Span
 from cylint.rules.context import Context
-from cylint.rules.gen.loops import block_of, body_range, loops_around, within
+from cylint.rules.gen.loops import block_of, body_range, loops_around
 from cylint.rules.gen.names import uses_of
 from cylint.rules.registry import rule
-from cylint.semantic.uses import Uses, target_names
+from cylint.semantic.uses import Uses, target_names, within
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
 
@@ -65,11 +65,7 @@ def _changing_captures(
     """Each variable that the closure reads, with the innermost loop that rebinds it."""
     if isinstance(closure, nodes.Lambda):
         body = set(walk(closure.body))
-        names = {
-            each.id
-            for each in body
-            if isinstance(each, nodes.Name) and each in uses.reads.get(each.id, ())
-        }
+        names = {each.id for each in body if isinstance(each, nodes.Name) and uses.is_read_at(each)}
         for around in ctx.ancestors(closure):
             for clause in around.clauses if isinstance(around, nodes.Comprehension) else ():
                 for target in target_names(clause.target):

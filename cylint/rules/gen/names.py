@@ -13,13 +13,20 @@ LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
 
 def uses_of(ctx: Context) -> Uses:
     """The names of the definition, or of the top of the file, that is being checked."""
-    known = ProjectUses.of(ctx.project)
-    file = known.in_file(ctx.tree, ctx.source, ctx.module.files.get(ctx.source.path, ctx.module))
-    return file if ctx.index.owner is ctx.tree else known.in_definition(ctx.index.owner, file)
+    return ProjectUses.of(ctx.project).find(ctx.index.owner, ctx.tree, ctx.source, ctx.module)
 
 
 def module_uses(module: Module) -> list[Uses]:
     return ProjectUses.of(module.project).in_module(module)
+
+
+def used_names(module: Module) -> set[str]:
+    """All that any file of the module may take from the module's own scope."""
+    return module.project.shared(_used_names, module)
+
+
+def _used_names(module: Module) -> set[str]:
+    return set().union(*(file.free for file in module_uses(module)))
 
 
 def is_whole(module: Module) -> bool:

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from cylint.findings import Edit, Finding, Fix
 from cylint.rules.context import Context
 from cylint.rules.edits import statement_of
-from cylint.rules.gen.loops import body_range, loops_around, within
+from cylint.rules.gen.loops import body_range, loops_around
 from cylint.rules.gen.names import is_builtin, is_marked_unused, uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.symbols import is_python_object
 from cylint.semantic.types import PY_TYPES
+from cylint.semantic.uses import within
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name
 

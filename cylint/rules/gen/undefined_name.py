@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Span
 from cylint.rules.context import Context
-from cylint.rules.gen.names import is_whole, module_uses, uses_of
+from cylint.rules.gen.names import is_whole, module_uses, used_names, uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.scopes import Module
 from cylint.semantic.symbols import Function
@@ -53,9 +53,11 @@ def undefined_name(
         build may supply; names under `except NameError`; quoted annotations; `extern` blocks and
         C++ classes.
     """
-    uses = uses_of(ctx)
-    for name, node in _names_from_outside(uses):
-        if name in _PREDEFINED or ctx.scope.binding(name) or _is_in_class_around(name, node, ctx):
+    for name, node in _names_from_outside(uses_of(ctx)):
+        # Most names are the module's, and finding those needs no table of the function's own.
+        if name in _PREDEFINED or ctx.module.lookup(name) or ctx.scope.binding(name):
+            continue
+        if _is_in_class_around(name, node, ctx):
             continue
         if not ctx.project.shared(_knows_all_names, ctx.module):
             return
@@ -86,7 +88,7 @@ def _is_in_class_around(name: str, node: nodes.Node, ctx: Context) -> bool:
 
 
 def _knows_all_names(module: Module) -> bool:
-    if any("globals" in file.free for file in module_uses(module)):
+    if "globals" in used_names(module):
         return False
     if _lacks_its_other_half(module):
         return False

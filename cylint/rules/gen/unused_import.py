@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Fix
 from cylint.rules.context import Context
-from cylint.rules.gen.names import hides_reads, is_whole, module_uses, uses_of
+from cylint.rules.gen.names import hides_reads, is_whole, used_names, uses_of
 from cylint.rules.gen.removal import remove_item, remove_statement
 from cylint.rules.registry import rule
 from cylint.semantic.exports import Exports
@@ -49,8 +49,9 @@ def unused_import(statement: nodes.Import | nodes.ImportFrom, ctx: Context) -> I
         outside the standard library may run code or be re-exported, and the last cimport of a
         module may bring in a header that other C code needs.
     """
-    unused = [alias for alias in statement.names if _is_unused(alias, statement, ctx)]
-    if not unused or (len(unused) == len(statement.names) and _is_only_tried(statement, ctx)):
+    unused = {alias for alias in statement.names if _is_unused(alias, statement, ctx)}
+    stays = len(unused) < len(statement.names)
+    if not unused or (not stays and _is_only_tried(statement, ctx)):
         return
     spans = [ctx.span(alias) for alias in statement.names]
     for position, alias in enumerate(statement.names):
@@ -63,7 +64,7 @@ def unused_import(statement: nodes.Import | nodes.ImportFrom, ctx: Context) -> I
         )
         name, verb = alias.as_name or alias.name, "cimport" if statement.is_cimport else "import"
         fix = (
-            Fix(f"remove the {verb}", (edit,), _has_no_effect(alias, statement, ctx))
+            Fix(f"remove the {verb}", (edit,), _has_no_effect(alias, statement, stays, ctx))
             if edit
             else None
         )
@@ -81,7 +82,7 @@ def _is_unused(alias: nodes.Alias, statement: AnyImport, ctx: Context) -> bool:
         )
     if ctx.scope is not module or module.is_interface or not is_whole(module):
         return False
-    if any(name in file.free for file in module_uses(module)) or _is_for_interface(name, module):
+    if name in used_names(module) or _is_for_interface(name, module):
         return False
     exports = ctx.project.shared(Exports, module)
     if ctx.source.path != module.path and exports.is_included_twice(ctx.source.path):
@@ -97,7 +98,7 @@ def _is_for_interface(name: str, module: Module) -> bool:
         return False
     if declared := module.interface.binding(name):
         return isinstance(declared, Variable)
-    return any(name in file.free for file in module_uses(module.interface))
+    return name in used_names(module.interface)
 
 
 def _is_only_tried(statement: AnyImport, ctx: Context) -> bool:
@@ -119,26 +120,18 @@ def _origin(alias: nodes.Alias, statement: AnyImport) -> str:
     return "." * statement.level + statement.module
 
 
-def _has_no_effect(alias: nodes.Alias, statement: AnyImport, ctx: Context) -> bool:
+def _has_no_effect(alias: nodes.Alias, statement: AnyImport, stays: bool, ctx: Context) -> bool:
+    """`stays` tells that the statement is kept for another name."""
     package = _origin(alias, statement).partition(".")[0]
-    files = module_uses(ctx.module)
     if not ctx.function and ctx.source.path != ctx.module.path:
         return False  # A file in another folder may include the fragment too.
     if not statement.is_cimport:
         is_inert = package in {*sys.stdlib_module_names, "cython"} - _IMPORTED_FOR_EFFECT
-        looks_up = any(each in file.free for file in files for each in ("globals", "eval", "exec"))
-        return is_inert and not looks_up
-    if package == "cython" or _keeps_a_declaration(statement, ctx):
+        return is_inert and used_names(ctx.module).isdisjoint(("globals", "eval", "exec"))
+    if package == "cython" or (stays and isinstance(statement, nodes.ImportFrom)):
         return True
     blocks = [block for block, _ in ctx.module.extern_blocks]
     if package in _CYTHON_PACKAGES:
         return not any(block.verbatim or block.header is None for block in blocks)
     # NumPy's C API is initialised in the modules that cimport it.
     return not blocks and package != "numpy"
-
-
-def _keeps_a_declaration(statement: AnyImport, ctx: Context) -> bool:
-    """Whether the statement stays for another name, and with it the module's headers."""
-    return isinstance(statement, nodes.ImportFrom) and any(
-        not _is_unused(other, statement, ctx) for other in statement.names
-    )

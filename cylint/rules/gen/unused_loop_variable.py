@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Fix
 from cylint.rules.context import Context
-from cylint.rules.gen.loops import block_of, body_range, loops_around, within
+from cylint.rules.gen.loops import block_of, body_range, loops_around
 from cylint.rules.gen.names import add_underscore, hides_reads, is_marked_unused, is_taken, uses_of
 from cylint.rules.registry import rule
-from cylint.semantic.uses import Uses, target_names
+from cylint.semantic.uses import Uses, target_names, within
 from cylint.syntax import nodes
 
 
@@ -68,7 +68,7 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
         if not repeating:
             return False
         start = repeating[-1].at
-    for _, binder in within(uses.bindings[read.id], range(start, read.at)):
+    for _, binder in reversed(within(uses.bindings[read.id], range(start, read.at))):
         if isinstance(binder, nodes.For):
             if read.at in body_range(binder, ctx):
                 return False

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix
 from cylint.rules.context import Context
-from cylint.rules.gen.names import module_uses
+from cylint.rules.gen.names import used_names
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
 
@@ -28,8 +28,7 @@ def useless_alias(statement: nodes.Import | nodes.ImportFrom, ctx: Context) -> I
     for alias in statement.names:
         if alias.name != alias.as_name:
             continue
-        is_used = (alias.name in file.free for file in module_uses(ctx.module))
-        if statement.is_cimport or ctx.function or any(is_used):
+        if statement.is_cimport or ctx.function or alias.name in used_names(ctx.module):
             span = ctx.span(alias)
             fix = Fix("remove the alias", (Edit(span, alias.name),), safe=True)
             yield Finding(span, f"`{alias.name}` is renamed to itself", fix=fix)
