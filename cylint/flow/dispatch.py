@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from cylint.flow.blocks import position
 from cylint.semantic.enums import Enumeration, Member, member_of, plain_value
 from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable
@@ -106,7 +107,6 @@ class _Finder:
         self.scope = scope
         self.index = index
         self.taken: set[nodes.Node] = set()
-        self.positions: dict[nodes.Node, tuple[list[nodes.Stmt], int]] = {}
 
     def if_statements(self) -> Iterator[Dispatch]:
         for first in self.index.all(nodes.If):
@@ -115,7 +115,7 @@ class _Finder:
             tests = filter(None, (self._test(each.test) for each in first.branches))
             if test := next(tests, None):
                 dispatch = Dispatch(first, self.scope, test.subject)
-                self._add_run(dispatch, *self._position(first))
+                self._add_run(dispatch, *position(self.scope, self.index, first))
                 yield dispatch
 
     def _add_run(self, dispatch: Dispatch, block: list[nodes.Stmt], start: int) -> None:
@@ -138,13 +138,6 @@ class _Finder:
             elif not all(exits(branch.body) for branch in statement.branches):
                 return
         dispatch.default = block[start:]
-
-    def _position(self, statement: nodes.Stmt) -> tuple[list[nodes.Stmt], int]:
-        if statement not in self.positions:
-            parent = self.index.parents[statement]
-            for block in blocks(parent):  # type: ignore[arg-type]
-                self.positions.update((each, (block, at)) for at, each in enumerate(block))
-        return self.positions[statement]
 
     def conditionals(self) -> Iterator[Dispatch]:
         for first in self.index.all(nodes.Conditional):

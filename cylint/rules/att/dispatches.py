@@ -13,6 +13,7 @@ from cylint.semantic.scopes import ClassScope, FunctionScope, Scope
 from cylint.semantic.symbols import Symbol, Variable
 from cylint.syntax import nodes
 from cylint.syntax.ranges import header_span, span_of
+from cylint.syntax.source import SourceFile
 from cylint.syntax.walk import NodeIndex
 
 _FORMS = (nodes.If, nodes.Conditional, nodes.Match, nodes.Dict)
@@ -31,16 +32,15 @@ def dispatches_in(scope: Scope, index: NodeIndex) -> list[Dispatch]:
     return scope.module.project.shared(dispatches, scope, index)
 
 
-def head_span(dispatch: Dispatch) -> Span:
+def head_span(source: SourceFile, node: nodes.Node) -> Span:
     """The first test, or the opening brace of a table."""
-    source = dispatch.scope.source
-    match dispatch.node:
+    match node:
         case nodes.Dict():
-            whole = span_of(source, dispatch.node)
+            whole = span_of(source, node)
             return Span(whole.path, whole.start, whole.start + 1)
         case nodes.Conditional(test=test):
             return span_of(source, test)
-    header = header_span(source, dispatch.node)
+    header = header_span(source, node)
     return Span(header.path, header.start, min(header.end, source.line_end(header.start)))
 
 

@@ -10,6 +10,9 @@ from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.enums import Member, member_of
+from cylint.semantic.headers import model
+from cylint.semantic.headers.lookup import definition_of
+from cylint.semantic.symbols import Enum
 from cylint.syntax import nodes
 from cylint.syntax.walk import walk
 
@@ -78,7 +81,8 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
 
     Not reported:
         A last member that counts the others (`_MAX`, `_COUNT`, `NUM_OPTIONS`), and members
-        such as `UNKNOWN` or `NONE`. Aliases of a listed value. Bit flags. Tests for a small
+        such as `UNKNOWN` or `NONE`. Aliases of a listed value, and members that the header no
+        longer has. Bit flags. Tests for a small
         subset. A member that the function deals with in another place. A default that does
         the work of the one member left, or passes the value on. A translation that already
         uses every member of the other enum. A gap in the middle of the enum, when the default
@@ -97,12 +101,17 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     fallback = fallback_of(dispatch)
     if not missing or not _means_all(dispatch, fallback, missing) or _has_no_target_left(dispatch):
         return
-    names = [each.name for each in missing]
+    names = [each.name for each in _confirmed_by_header(dispatch, missing, ctx)]
+    if not names:
+        return
     yield Finding(
-        head_span(dispatch),
+        head_span(ctx.source, dispatch.node),
         f"dispatch on `{enumeration.name}` misses {listing(names)}",
         help=f"an unlisted member {fallback.value}: add a case, or name it in one that rejects it",
-        related=tuple(Related(head_span(each), "also missing here") for each in group[1:]),
+        related=tuple(
+            Related(head_span(each.scope.source, each.node), "also missing here")
+            for each in group[1:]
+        ),
         items=tuple(names),
     )
 
@@ -111,12 +120,30 @@ def _missing(dispatch: Dispatch, handled: set[Hashable]) -> list[Member]:
     return [each for each in dispatch.enumeration.cases if each.value not in handled]
 
 
+def _confirmed_by_header(dispatch: Dispatch, missing: list[Member], ctx: Context) -> list[Member]:
+    """Without the members that the header, if it is found, has dropped or shows to be aliases."""
+    enum = dispatch.enumeration.symbol
+    defined = definition_of(enum, ctx.module) if isinstance(enum, Enum) else None
+    if not isinstance(defined, model.Enumeration):
+        return missing
+    values = {each.name: each.value or each.name for each in defined.members}
+    values = {name: values.get(value, value) for name, value in values.items()}
+
+    def value_of(member: Member) -> str | None:
+        return values.get(member.symbol.c_name.rpartition("::")[2])
+
+    handled = {value_of(each.member) for each in dispatch.labels}
+    return [each for each in missing if value_of(each) not in (None, *handled)]
+
+
 def _means_all(dispatch: Dispatch, fallback: Fallback, missing: list[Member]) -> bool:
     cases = dispatch.enumeration.cases
     listed = sum(each.value in dispatch.handled for each in cases)
     share = listed / (listed + len(missing))
     if fallback is Fallback.WORKS and len(missing) == 1:
         return False
+    if sum(not arm.is_final for arm in dispatch.arms) * 2 > len(dispatch.arms):
+        return False  # A table of decisions, in which the member is one input of several.
     if fallback is Fallback.SKIPS and len(dispatch.arms) < 4:
         return False
     if fallback in (Fallback.RAISES, Fallback.DECLINES, Fallback.UNSET) and _picks_slots(dispatch):

@@ -1,0 +1,101 @@
+"""Finds attribute accesses that no declaration answers, and what the rules on them share."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from cylint.findings import Edit, Fix
+from cylint.rules.context import Context
+from cylint.rules.registry import deriver
+from cylint.semantic.symbols import Class, Struct
+from cylint.semantic.types import Pointer
+from cylint.syntax import nodes
+from cylint.syntax.walk import dotted_name, walk
+
+
+@dataclass(frozen=True)
+class UnknownAttribute:
+    """Not among the members that are known without parsing another .pyx."""
+
+    node: nodes.Attribute
+    cls: Class
+
+
+@dataclass(frozen=True)
+class UnknownMember:
+    node: nodes.Attribute
+    struct: Struct
+
+
+@deriver
+def find_unknown_attributes(
+    definition: nodes.Module | nodes.FunctionDef, ctx: Context
+) -> Iterator[UnknownAttribute | UnknownMember]:
+    type_of = ctx.scope.type_of
+    for node in ctx.index.all(nodes.Attribute):
+        owner = type_of(node.value)
+        if type(owner) is Pointer:
+            owner = owner.target
+        if type(owner) is Struct:
+            if node.name not in owner.members and _is_in_body(node, definition):
+                yield UnknownMember(node, owner)
+        elif (
+            type(owner) is Class
+            and node.name not in owner.fields
+            and not ctx.resolve(node)
+            and _is_in_body(node, definition)
+        ):
+            yield UnknownAttribute(node, owner)
+
+
+def _is_in_body(node: nodes.Node, definition: nodes.Module | nodes.FunctionDef) -> bool:
+    """In `@size.setter`, the name is not the function's parameter `size`."""
+    if isinstance(definition, nodes.Module):
+        return True
+    return node not in walk(*definition.decorators, *definition.parameters)
+
+
+def is_store(node: nodes.Node, ctx: Context) -> bool:
+    match parent := ctx.parent(node):
+        case nodes.Assign(targets=targets) | nodes.Delete(targets=targets):
+            return node in targets
+        case nodes.AnnotatedAssign() | nodes.AugAssign() | nodes.For() | nodes.WithItem():
+            return node is parent.target
+        case nodes.Tuple() | nodes.List() | nodes.Starred():
+            return is_store(parent, ctx)
+    return False
+
+
+def is_probed(node: nodes.Attribute, ctx: Context) -> bool:
+    """Whether the code expects that the attribute may be absent."""
+    for call in ctx.index.all(nodes.Call):
+        match call:
+            case nodes.Call(function=nodes.Name(id="hasattr" | "getattr"), args=[owner, *_]):
+                if dotted_name(owner) == dotted_name(node.value):
+                    return True
+    inner: nodes.Node = node
+    for outer in ctx.ancestors(node):
+        expected: list[nodes.Node] = []
+        if isinstance(outer, nodes.Try) and inner in outer.body:
+            expected += (kind for handler in outer.handlers for kind in handler.types or ())
+        elif isinstance(outer, nodes.With):
+            expected += outer.items
+        if "AttributeError" in map(dotted_name, walk(*expected)):
+            return True
+        inner = outer
+    return False
+
+
+def closest(name: str, candidates: Iterable[str]) -> str | None:
+    """The name that was probably meant."""
+    plain = {_plain(each): each for each in sorted(candidates, reverse=True) if each != name}
+    matches = get_close_matches(_plain(name), plain, n=1, cutoff=0.8)
+    return plain[matches[0]] if matches else None
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
+def rename(node: nodes.Attribute, name: str, ctx: Context) -> Fix:
+    return Fix(f"Rename to `{name}`", (Edit(ctx.name_span(node), name),), safe=False)

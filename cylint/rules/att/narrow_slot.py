@@ -1,0 +1,172 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cylint.findings import Finding, Related
+from cylint.rules.att.slots import Slot, excess, pointee, slot_of
+from cylint.rules.context import Context
+from cylint.rules.registry import rule
+from cylint.semantic.enums import member_of
+from cylint.semantic.expressions import bound_arguments
+from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.sizes import size_of
+from cylint.semantic.symbols import Struct, Variable
+from cylint.semantic.types import Array, Pointer, Primitive, Type, is_integer
+from cylint.syntax import nodes
+from cylint.syntax.ranges import span_of
+from cylint.syntax.walk import walk, without_casts
+
+_CALL_DEPTH = 2
+
+
+@rule("ATT009")
+def narrow_slot(node: nodes.Cast | nodes.Call, ctx: Context) -> Iterator[Finding]:
+    """A variable's address is used as a pointer to a type of another width.
+
+    A write through `<int64_t*>&an_int` also overwrites the four bytes that follow the variable,
+    and a read takes them in. `long` has 8 bytes on Linux and 4 on Windows, so pairing it with a
+    type of fixed width is wrong on one of them. The cast may also be in a function of the same
+    module that is given the address.
+
+    Bad:
+        from libc.stdint cimport int64_t
+
+        cdef void read_total(int64_t* out) noexcept:
+            out[0] = -1
+
+        def total():
+            cdef int value = 0
+            read_total(<int64_t*>&value)
+            return value
+
+    Good:
+        from libc.stdint cimport int64_t
+
+        cdef void read_total(int64_t* out) noexcept:
+            out[0] = -1
+
+        def total():
+            cdef int64_t value = 0
+            read_total(&value)
+            return value
+
+    Not reported:
+        Casts to `void*`, to bytes, or to a type that is never wider. The address of an array's
+        element, or of a struct member cast to a struct. Extern typedefs, whose declared size
+        may be inexact, and extern structs, unless the wider one visibly extends the other.
+    """
+    if isinstance(node, nodes.Call):
+        yield from _check_call(node, ctx)
+        return
+    slot = isinstance(without_casts(node), nodes.AddressOf) and slot_of(ctx.scope, node)
+    target = pointee(ctx.type_of(node)) if slot else None
+    if slot and (fault := _fault(slot, target)):
+        yield Finding(
+            ctx.span(node),
+            f"`{ctx.text(slot.node)}` has type `{slot.type}`, "
+            f"but its address is cast to `{target}*`: {fault}",
+            help=f"use a variable of type `{target}`, and convert the value",
+        )
+
+
+def _fault(slot: Slot, target: Type | None) -> str | None:
+    if target is None or (slot.is_struct_member and isinstance(target, Struct | Array)):
+        return None
+    if is_integer(target) and is_integer(slot.type) and _is_long(target):
+        return excess(target, slot.type) or _too_narrow(target, slot.type)
+    return excess(target, slot.type)
+
+
+def _is_long(kind: Type | None) -> bool:
+    return isinstance(kind, Primitive) and size_of(kind, "Linux") != size_of(kind, "Windows")
+
+
+def _too_narrow(target: Type, storage: Type) -> str | None:
+    is_narrower = (size_of(target, "Windows") or 0) < (size_of(storage, "Windows") or 0)
+    return "on Windows that covers only half of it" if is_narrower else None
+
+
+@dataclass(frozen=True)
+class _Use:
+    """A cast of a parameter, and the names in the conditions that it runs under."""
+
+    cast: nodes.Cast
+    function: FunctionScope
+    guards: frozenset[str]
+
+
+def _check_call(call: nodes.Call, ctx: Context) -> Iterator[Finding]:
+    if not any(type(without_casts(each)) is nodes.AddressOf for each in call.args):
+        return
+    callee = ctx.scope.callee(call)
+    body = callee.definition if callee and isinstance(callee.node, nodes.FunctionDef) else None
+    if callee is None or body is None:
+        return
+    arguments = bound_arguments(ctx.scope, call, callee)
+    constants = {
+        body.parameters[position].name
+        for position, each in arguments.items()
+        if isinstance(each, nodes.Number | nodes.Constant | nodes.SizeOf)
+        or member_of(ctx.scope, each)
+    }
+    for position, argument in arguments.items():
+        slot = slot_of(ctx.scope, argument)
+        parameter = body.parameters[position]
+        if slot is None or isinstance(slot.type, Array):
+            continue
+        # Only a pointer to a base struct promises room for each of the cases.
+        is_base = isinstance(slot.type, Struct) and pointee(parameter.type) is slot.type
+        for use in ctx.project.shared(_uses, body, parameter, _CALL_DEPTH):
+            if use.guards and (not is_base or use.guards & {*constants, parameter.name}):
+                continue
+            target = pointee(use.function.type_of(use.cast))
+            if fault := _fault(slot, target) or (is_base and _outgrows(target, slot)):
+                yield Finding(
+                    ctx.span(argument),
+                    f"`{ctx.text(slot.node)}` has type `{slot.type}`, "
+                    f"but `{callee.name}` uses it as `{target}`: {fault}",
+                    help=f"give it storage that is large enough for `{target}`",
+                    related=(Related(span_of(use.function.source, use.cast), "cast here"),),
+                )
+                break
+
+
+def _outgrows(target: Type | None, slot: Slot) -> str | None:
+    return None if slot.is_struct_member else excess(target, size_of(slot.type))
+
+
+def _uses(function: FunctionScope, parameter: Variable, depth: int) -> list[_Use]:
+    if not isinstance(parameter.type, Pointer) or (function.names and parameter.values):
+        return []
+    uses = [
+        _Use(cast, function, _guards(function, cast))
+        for cast in function.index.all(nodes.Cast)
+        if function.resolve(without_casts(cast)) is parameter
+    ]
+    for call in function.index.all(nodes.Call) if depth else ():
+        callee = function.callee(call)
+        body = callee.definition if callee and isinstance(callee.node, nodes.FunctionDef) else None
+        for position, each in (
+            bound_arguments(function, call, callee).items() if callee and body else ()
+        ):
+            if body and function.resolve(each) is parameter and not _guards(function, call):
+                inner = function.module.project.shared(
+                    _uses, body, body.parameters[position], depth - 1
+                )
+                uses += (use for use in inner if not use.guards)
+    return uses
+
+
+def _guards(function: FunctionScope, node: nodes.Node) -> frozenset[str]:
+    """The names in the tests around a node, and in those of earlier ways out."""
+    tests: list[nodes.Node] = []
+    inner: nodes.Node | None = node
+    while inner and (inner := function.index.parents.get(inner)):
+        match inner:
+            case nodes.If(branches=branches):
+                tests += (each.test for each in branches)
+            case nodes.Conditional(test=test) | nodes.Match(subject=test):
+                tests.append(test)
+    for branch in function.index.all(nodes.Branch):
+        if branch.at < node.at and branch.body and isinstance(branch.body[-1], nodes.Return):
+            tests.append(branch.test)
+    return frozenset(each.id for each in walk(*tests) if isinstance(each, nodes.Name))

@@ -1,0 +1,127 @@
+import re
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Fix, Related
+from cylint.rules.att.attributes import UnknownAttribute, closest, is_probed, is_store, rename
+from cylint.rules.context import Context
+from cylint.rules.edits import insert
+from cylint.rules.registry import rule
+from cylint.semantic.attributes import (
+    is_abstract,
+    is_closed,
+    may_be_closed,
+    member_names,
+    stores_of,
+    subclasses,
+)
+from cylint.semantic.symbols import Class, Function
+from cylint.syntax import nodes
+from cylint.syntax.ranges import header_end, suite_end
+from cylint.syntax.walk import dotted_name
+
+_FIRST_LINE_OF_BODY = re.compile(r"[ \t]*\n\s*?([ \t]+)\S")
+
+
+@rule("ATT007")
+def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Finding]:
+    """An attribute is not declared by the cdef class, its bases or its .pxd.
+
+    Cython falls back to a Python lookup, so the module compiles. An instance of a cdef class
+    has no `__dict__`: reading the attribute and assigning it both raise `AttributeError`.
+
+    Bad:
+        cdef class Counter:
+            cdef int total
+
+            def add(self, int amount):
+                self._total += amount
+
+    Good:
+        cdef class Counter:
+            cdef int total
+
+            def add(self, int amount):
+                self.total += amount
+
+    Not reported:
+        Classes with `__dict__`, `__getattr__` or a base that is not a resolved cdef class.
+        Names that a subclass in the class's module or in this one supplies. Base classes
+        with abstract methods, unless only underscores are wrong. Templates. Uses beside a
+        `hasattr` or `isinstance` test of the object, or under `except AttributeError`.
+
+    Fix:
+        Unsafe: renames the use to the closest declared name. Otherwise, if a method assigns the
+        attribute, declares it as `cdef object` in the class, or in its .pxd if it has one.
+    """
+    node, cls = access.node, access.cls
+    name = node.name
+    if name.endswith("__") or not may_be_closed(cls) or cls.member(name) or not is_closed(cls):
+        return
+    declared = member_names(cls)
+    if name in declared or is_probed(node, ctx) or _is_narrowed(node, ctx):
+        return
+    if _subclass_may_supply(cls, node, ctx):
+        return
+    stores = list(stores_of(cls, name))
+    is_data = bool(stores) or is_store(node, ctx)
+    candidates = (each for each in declared if not each.endswith("__"))
+    meant = closest(
+        name,
+        (each for each in candidates if not (is_data and isinstance(cls.member(each), Function))),
+    )
+    if meant and is_store(node, ctx) and _stores_too(meant, ctx):
+        meant = None
+    if is_abstract(cls) and (meant or "").strip("_") != name.strip("_"):
+        return
+    fix = rename(node, meant, ctx) if meant else None
+    if fix is None and stores[:1] == [node]:
+        fix = _declare(cls, name)
+    yield Finding(
+        ctx.name_span(node),
+        f"cdef class `{cls.name}` has no attribute `{name}`",
+        help=f"did you mean `{meant}`?" if meant else "declare it in the class, or in its .pxd",
+        related=(Related(cls.span, "declared here"),),
+        fix=fix,
+    )
+
+
+def _stores_too(name: str, ctx: Context) -> bool:
+    """A function that sets both names means two attributes."""
+    return any(each.name == name and is_store(each, ctx) for each in ctx.index.all(nodes.Attribute))
+
+
+def _is_narrowed(node: nodes.Attribute, ctx: Context) -> bool:
+    """Whether the function tests the object for another class, which may have the attribute."""
+    for call in ctx.index.all(nodes.Call):
+        match call:
+            case nodes.Call(function=nodes.Name(id="isinstance"), args=[tested, kind]):
+                is_same = dotted_name(tested) == dotted_name(node.value)
+                if is_same and ctx.scope.resolve_type(kind) is not ctx.type_of(node.value):
+                    return True
+    return False
+
+
+def _subclass_may_supply(cls: Class, node: nodes.Attribute, ctx: Context) -> bool:
+    return any(
+        heir.member(node.name)
+        or (not is_closed(heir) and (is_store(node, ctx) or any(stores_of(heir, node.name))))
+        or heir.member("__getattr__")
+        for heir in subclasses(cls, ctx.module)
+    )
+
+
+def _declare(cls: Class, name: str) -> Fix | None:
+    body = cls.declaration
+    source, code = body.source, body.source.skeleton
+    end = header_end(source, body.node.at)
+    first_line = _FIRST_LINE_OF_BODY.match(code, end)
+    if first_line is None:
+        return None
+    indent = first_line[1]
+    end = body.node.doc.end if body.node.doc else end
+    for field in body.fields:
+        if field.source is source and source.indentation(field.node.at) == indent:
+            end = max(end, suite_end(source, source.line_start(field.node.at) + len(indent)))
+    end = source.line_end(end)
+    edit = insert(source, end, f"\n{indent}cdef object {name}")
+    return Fix(f"Declare `{name}` in `{source.path.name}`", (edit,), safe=False)

@@ -1,0 +1,162 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from cylint.findings import Finding
+from cylint.flow.blocks import position
+from cylint.flow.dispatch import shape
+from cylint.rules.att.slots import Slot, excess, measured_type, pointee, slot_of
+from cylint.rules.context import Context
+from cylint.rules.registry import rule
+from cylint.semantic.enums import words
+from cylint.semantic.symbols import Function, Struct, Variable
+from cylint.semantic.types import VOID, Array, Pointer, Type, is_c_string, is_integer
+from cylint.syntax import nodes
+from cylint.syntax.walk import dotted_name, integer_value, without_casts
+
+_SIZE_WORDS = {"SIZE", "SZ", "LEN", "LENGTH", "BYTES", "NBYTES", "OPTLEN", "BUFLEN", "BUFSIZE"}
+# How many statements apart an address and its size may be stored.
+_REACH = 8
+# For each, the positions of the blocks. The size comes third.
+_BLOCK_FUNCTIONS = {"memcpy": (0, 1), "memmove": (0, 1), "memcmp": (0, 1), "memset": (0,)}
+
+
+@rule("ATT010")
+def wrong_slot_size(node: nodes.Call | nodes.Assign, ctx: Context) -> Iterator[Finding]:
+    """A variable's address is given together with a size that is not the variable's.
+
+    With a larger size, C reads or writes past the variable. With a smaller one it fills only a
+    part, or rejects the call; a `bint` is an `int`, and not one byte. The size may be an
+    argument beside the address, or a field that is set in the same block as the address.
+
+    Bad:
+        from libc.string cimport memcpy
+
+        cdef int first_word(const char* data) noexcept:
+            cdef int word
+            memcpy(&word, data, sizeof(long long))
+            return word
+
+    Good:
+        from libc.string cimport memcpy
+
+        cdef int first_word(const char* data) noexcept:
+            cdef int word
+            memcpy(&word, data, sizeof(word))
+            return word
+
+    Not reported:
+        Sizes that are computed. A part of an array or a struct, and a partial `memcpy`. An
+        element size that a count follows, as for `fread`. Types whose size is not known.
+    """
+    pairs = _arguments(node, ctx) if isinstance(node, nodes.Call) else _stores(node, ctx)
+    for pointer, size, may_be_partial in pairs:
+        if fault := _fault(pointer, _constant_size(size, ctx), may_be_partial, ctx):
+            yield Finding(ctx.span(size), fault, help="give `sizeof` of the variable itself")
+
+
+Pair = tuple[nodes.Expr, nodes.Expr, bool]
+
+
+def _arguments(call: nodes.Call, ctx: Context) -> Iterator[Pair]:
+    if len(call.args) < 2 or (callee := ctx.scope.callee(call)) is None:
+        return
+    if callee.extern and callee.c_name in _BLOCK_FUNCTIONS and len(call.args) == 3:
+        for block in _BLOCK_FUNCTIONS[callee.c_name]:
+            yield call.args[block], call.args[2], callee.c_name != "memset"
+    elif len(call.args) == len(callee.signature.parameters):
+        for pointer, size in ctx.project.shared(_sized_parameters, callee):
+            is_text = is_c_string(callee.signature.parameters[pointer].type)
+            yield call.args[pointer], call.args[size], is_text
+
+
+def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
+    """The positions of each untyped pointer and of the size that goes with it."""
+    parameters = callee.signature.parameters
+    are_blocks = [pointee(each.type) == VOID or is_c_string(each.type) for each in parameters]
+    if not any(are_blocks):
+        return []
+    are_sizes = [
+        (is_integer(each.type) or is_integer(pointee(each.type)))
+        and (_names_a_size(each.name) or (not each.name and str(each.type) == "size_t"))
+        for each in parameters
+    ]
+    are_counts = [str(each.type) == "size_t" for each in parameters] + [False]
+    found = []
+    for first, second in pairwise(range(len(parameters))):
+        if are_blocks[first] and are_sizes[second] and not are_counts[second + 1]:
+            found.append((first, second))
+        elif are_sizes[first] and are_blocks[second] and sum(are_blocks) == sum(are_sizes) == 1:
+            found.append((second, first))
+    return found
+
+
+def _names_a_size(name: str) -> bool:
+    return not _SIZE_WORDS.isdisjoint(words(name))
+
+
+def _stores(statement: nodes.Assign, ctx: Context) -> Iterator[Pair]:
+    """`self.size = 4` in a block that also stores one address in `self`."""
+    if not isinstance(statement.value, nodes.Number | nodes.SizeOf):
+        return
+    owner, _, name = (dotted_name(statement.targets[0]) or "").rpartition(".")
+    if not _names_a_size(name):
+        return
+    block, place = position(ctx.scope, ctx.index, statement)
+    stores = [
+        each
+        for each in block[max(place - _REACH, 0) : place + _REACH]
+        if isinstance(each, nodes.Assign)
+        and (dotted_name(each.targets[0]) or ".").rpartition(".")[0] == owner
+    ]
+    pointers = [each for each in stores if pointee(ctx.type_of(each.targets[0])) == VOID]
+    sizes = [each for each in stores if _names_a_size(dotted_name(each.targets[0]) or "")]
+    if len(pointers) == len(sizes) == 1:
+        yield pointers[0].value, statement.value, False
+
+
+def _constant_size(size: nodes.Expr, ctx: Context) -> nodes.Expr:
+    """The size itself, also from a local that is set once, as for an in-out length."""
+    size = without_casts(size)
+    local = ctx.resolve(size.operand if isinstance(size, nodes.AddressOf) else size)
+    match local:
+        case Variable(values=[nodes.Expr() as only], scope=ctx.function):
+            is_parameter = isinstance(local.node, nodes.Parameter)
+            if not is_parameter and not _is_written_before(local, size, ctx):
+                return without_casts(only)
+    return size
+
+
+def _is_written_before(local: Variable, use: nodes.Expr, ctx: Context) -> bool:
+    addresses = (each for each in ctx.index.all(nodes.AddressOf) if each.at < use.at)
+    return any(ctx.resolve(each.operand) is local for each in addresses)
+
+
+def _fault(pointer: nodes.Expr, size: nodes.Expr, may_be_partial: bool, ctx: Context) -> str | None:
+    given: Type | int | None
+    if isinstance(size, nodes.SizeOf):
+        given = measured_type(ctx.scope, size)
+        if _measures_the_pointer(pointer, size, given):
+            return f"`{ctx.text(size)}` is the size of the pointer, not of what it points to"
+    else:
+        given = integer_value(size)
+    slot = slot_of(ctx.scope, pointer) if given else None
+    if slot is None or given == slot.type:
+        return None
+    subject = f"`{ctx.text(slot.node)}`, which has type `{slot.type}`"
+    if (over := excess(given, slot.type)) and not (slot.is_struct_member and may_be_partial):
+        return f"size `{ctx.text(size)}` is too large for {subject}: {over}"
+    if not may_be_partial and _must_be_whole(slot, given) and excess(slot.type, given):
+        return f"size `{ctx.text(size)}` is too small for {subject}"
+    return None
+
+
+def _measures_the_pointer(pointer: nodes.Expr, size: nodes.SizeOf, given: Type | None) -> bool:
+    if not isinstance(given, Pointer) or isinstance(given.target, Pointer):
+        return False
+    return isinstance(size.operand, nodes.Expr) and shape(size.operand) == shape(pointer)
+
+
+def _must_be_whole(slot: Slot, given: Type | int | None) -> bool:
+    if isinstance(slot.type, Struct):
+        return isinstance(given, Pointer)
+    return not isinstance(slot.type, Array)

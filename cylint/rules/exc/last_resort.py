@@ -1,0 +1,41 @@
+"""The exceptions that careful code is content to have printed, for want of anything better."""
+
+from collections.abc import Iterator
+
+from cylint.semantic.enums import words
+from cylint.semantic.scopes import FunctionScope
+from cylint.syntax import nodes
+from cylint.syntax.walk import dotted_name, walk
+
+_INTERRUPTS = {"KeyboardInterrupt", "SystemExit", "GeneratorExit"}
+
+
+def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, depth: int) -> bool:
+    """`depth` counts the calls between the function that loses the exception and this one."""
+    around = list(_ancestors(function, node))
+    if any(isinstance(each, nodes.Branch) and _is_debug_switch(each.test) for each in around):
+        return True
+    handler = next((each for each in around if isinstance(each, nodes.Handler)), None)
+    if isinstance(node, nodes.Call):
+        # The function's own `raise` statement is reported, not the call that builds its value.
+        return depth == 0 and (bool(handler) or any(type(each) is nodes.Raise for each in around))
+    match node.exception:
+        case None:
+            caught = walk(*handler.types) if handler and handler.types else []
+            names = set(filter(None, map(dotted_name, caught)))
+            return bool(names) and names <= _INTERRUPTS
+        case nodes.Name(id=name) if function.lookup(name) in function.parameters:
+            return depth > 0
+        case nodes.Call(function=kind) | kind:
+            return depth > 1 and dotted_name(kind) == "MemoryError"
+
+
+def _ancestors(function: FunctionScope, node: nodes.Node) -> Iterator[nodes.Node]:
+    while parent := function.index.parents.get(node):
+        yield (node := parent)
+
+
+def _is_debug_switch(test: nodes.Expr) -> bool:
+    if isinstance(test, nodes.BoolOp) and test.op == "and":
+        return any(map(_is_debug_switch, test.values))
+    return any(word.startswith("DEBUG") for word in words(dotted_name(test) or ""))

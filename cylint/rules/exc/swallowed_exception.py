@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Related
+from cylint.flow.raising import escapes, propagates
+from cylint.rules.context import Context
+from cylint.rules.exc.last_resort import is_last_resort
+from cylint.rules.registry import rule
+from cylint.semantic.symbols import Function
+from cylint.syntax import nodes
+from cylint.syntax.ranges import span_of
+
+
+@rule("EXC001")
+def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator[Finding]:
+    """A `noexcept` function raises, or calls a function that does.
+
+    The exception cannot leave the function. Cython prints "Exception ignored in", skips the
+    rest of the body and returns zero, which a C caller usually reads as success. The caller
+    goes on as if nothing had failed. With `legacy_implicit_noexcept`, every C function without
+    an `except` clause is such a function.
+
+    Bad:
+        cdef int checked_half(int number) noexcept:
+            if number % 2:
+                raise ValueError("odd number")
+            return number // 2
+
+    Good:
+        cdef int checked_half(int number) except? -1:
+            if number % 2:
+                raise ValueError("odd number")
+            return number // 2
+
+    Not reported:
+        An exception that a handler in the function may catch, or that `return` in a `finally`
+        block discards. A function that returns a Python object, which always propagates.
+        A callee that reaches no `raise` statement within three calls. Places where printing
+        is all that is left: `assert` and checks under a debug switch, `KeyboardInterrupt` or
+        `SystemExit` passed on, a call in an `except` block, a callee that raises the exception
+        it is given, and `MemoryError` more than one call away.
+    """
+    function = ctx.function
+    if function is None or (definition.signature is None and not definition.decorators):
+        return
+    symbol = Function(definition.name, definition, ctx.source, function.parent)
+    symbol.decorators = definition.decorators
+    if propagates(symbol):
+        return
+    clause = Related(ctx.name_span(definition), "cannot propagate exceptions")
+    advice = "give the function an `except` clause; in a C callback, catch and store the exception"
+    for node, origin in escapes(function, skip=is_last_resort):
+        if isinstance(node, nodes.Raise):
+            message = f"exception is printed and lost: `{definition.name}` is `noexcept`"
+            yield Finding(ctx.span(node), message, advice, (clause,))
+        else:
+            raised = Related(span_of(origin.function.source, origin.statement), "raised here")
+            message = (
+                f"exception from `{ctx.text(node.function)}` is printed and lost: "
+                f"`{definition.name}` is `noexcept`"
+            )
+            yield Finding(ctx.span(node), message, advice, (raised, clause))
