@@ -29,7 +29,7 @@ class Store:
 
 def stores(value: nodes.Expr, kind: Type | None, ctx: Context, suffix: str = "") -> Iterator[Store]:
     if initialiser := initialiser_at(value, ctx):
-        if initialiser.overlaps or not _can_be_zeroed(initialiser.layout, set()):
+        if initialiser.overlaps or not can_be_zeroed(initialiser.layout):
             raise NoRewrite
         for name, each in initialiser.values.items():
             member = initialiser.struct.members[name]
@@ -47,17 +47,14 @@ def stores(value: nodes.Expr, kind: Type | None, ctx: Context, suffix: str = "")
         raise NoRewrite
 
 
-def _can_be_zeroed(layout: Layout, seen: set[Layout]) -> bool:
+def can_be_zeroed(layout: Layout) -> bool:
     """`memset` would wreck a C++ object."""
-    seen.add(layout)
-    if layout.is_cpp or layout.may_be_cpp:
-        return False
-    for member in layout.members:
-        declared = member.variable and element_type(member.variable.type)
-        if isinstance(declared, CppObject):
+    reached = [layout]
+    for each in reached:
+        declared = [element_type(one.variable.type) for one in each.members if one.variable]
+        if each.is_cpp or each.may_be_cpp or any(isinstance(one, CppObject) for one in declared):
             return False
-        if member.layout and member.layout not in seen and not _can_be_zeroed(member.layout, seen):
-            return False
+        reached += {one.layout for one in each.members if one.layout and one.layout not in reached}
     return True
 
 

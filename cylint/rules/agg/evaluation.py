@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from cylint.flow.initialisation_uses import mentions_by_name
 from cylint.rules.agg.destinations import constructed_struct, is_dict_call
 from cylint.rules.context import Context
 from cylint.semantic.symbols import Enum, EnumMember, Imported, Struct, Variable
 from cylint.semantic.types import Array, Pointer, Primitive
 from cylint.syntax import nodes
-from cylint.syntax.walk import NodeIndex, children, dotted_name, walk
+from cylint.syntax.walk import children, dotted_name, walk
 
 _LITERALS = (nodes.Number, nodes.String, nodes.Constant, nodes.SizeOf)
 _CONTAINERS = (nodes.List, nodes.Tuple, nodes.Dict, nodes.DictItem, nodes.Keyword)
@@ -183,15 +184,8 @@ def _only_reads(node: nodes.Node, ctx: Context) -> bool:
 
 def _addresses(name: str, ctx: Context) -> list[nodes.Expr]:
     """Every expression in this scope that points into the variable."""
-    uses = ctx.project.shared(_uses_by_name, ctx.index).get(name, [])
+    uses = ctx.project.shared(mentions_by_name, ctx.index).get(name, [])
     return [address for use in uses if (address := _address(use, ctx))]
-
-
-def _uses_by_name(index: NodeIndex) -> dict[str, list[nodes.Name]]:
-    found: dict[str, list[nodes.Name]] = {}
-    for use in index.all(nodes.Name):
-        found.setdefault(use.id, []).append(use)
-    return found
 
 
 def _address(use: nodes.Expr, ctx: Context) -> nodes.Expr | None:

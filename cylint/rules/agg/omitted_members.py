@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.rules.agg.initialisers import Initialiser
 from cylint.rules.agg.rewriting import HELP, rewrite
-from cylint.rules.agg.wording import dotted, listed
+from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 
@@ -50,14 +50,14 @@ def omitted_members(initialiser: Initialiser, ctx: Context) -> Iterator[Finding]
         is none in a `while` test, a comprehension, a lambda or a `prange`, or for a struct that
         may hold a C++ object.
     """
-    if names := dotted(initialiser.omitted):
+    if names := tuple(map(".".join, initialiser.omitted)):
         members = initialiser.layout.named
         hidden = [each for each in names if each in members and members[each].variable is None]
-        which = listed(hidden) if len(hidden) < len(names) else "them" if hidden[1:] else "it"
+        which = listing(hidden) if len(hidden) < len(names) else "them" if hidden[1:] else "it"
         only_in_header = f" (only the header declares {which})" if hidden else ""
         yield Finding(
             ctx.span(initialiser.node),
-            f"`{initialiser.type_name}` initialiser leaves {listed(names)} uninitialised"
+            f"`{initialiser.type_name}` initialiser leaves {listing(names)} uninitialised"
             + only_in_header,
             help=HELP,
             related=initialiser.declarations(*hidden[:3]),

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding
 from cylint.rules.agg.initialisers import Initialiser
-from cylint.rules.agg.wording import listed
+from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 
@@ -54,7 +54,7 @@ def overlapping_members(initialiser: Initialiser, ctx: Context) -> Iterator[Find
     for names in initialiser.overlaps:
         yield Finding(
             ctx.span(initialiser.node),
-            f"{listed(names)} are arms of one union in `{initialiser.type_name}`, "
+            f"{listing(names)} are arms of one union in `{initialiser.type_name}`, "
             f"so `{names[-1]}` overwrites the rest",
             help="zero a variable with `memset`, then assign only the arm that is meant",
             related=initialiser.declarations(*names[:3]),

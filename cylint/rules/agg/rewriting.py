@@ -135,7 +135,7 @@ class _Rewrite:
     def _ahead(self, lines: list[str], end: int) -> tuple[int, str]:
         """Put lines before the statement: where the new text starts, and that text up to `end`."""
         source, start = self.ctx.source, self.span.start
-        block = _cdef_block(self.statement, self.ctx)
+        block = cdef_block(self.statement, self.ctx)
         if block is None:
             return start, self.separator.join([*lines, source.text[start:end]])
         between = edits.separator(source, block)
@@ -148,7 +148,7 @@ class _Rewrite:
         return start, f"{opening}\n{source.text[start:end]}"
 
 
-def _cdef_block(statement: nodes.Stmt, ctx: Context) -> int | None:
+def cdef_block(statement: nodes.Stmt, ctx: Context) -> int | None:
     """Where the `cdef:` starts that a declaration is listed under."""
     source, start = ctx.source, ctx.span(statement).start
     if not isinstance(statement, nodes.CDeclaration) or source.text.startswith("cdef", start):
@@ -179,7 +179,7 @@ def _temporary(initialiser: Initialiser, statement: nodes.Stmt, ctx: Context) ->
         type_name, imports = _type_name(initialiser, ctx)
         wish = type_names.variable_name(type_name.rpartition(".")[2])
         name = edits.free_name(ctx, wish, [each.name for each in temporaries.values()])
-        start = _cdef_block(first, ctx) or ctx.span(first).start
+        start = cdef_block(first, ctx) or ctx.span(first).start
         line = f"cdef {type_name} {name}{edits.separator(ctx.source, start)}"
         temporaries[key] = _Temporary(name, (*imports, edits.insert(ctx.source, start, line)))
     return temporaries[key]

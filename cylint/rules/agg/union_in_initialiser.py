@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.rules.agg.initialisers import Initialiser
 from cylint.rules.agg.rewriting import HELP, rewrite
-from cylint.rules.agg.wording import listed
+from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.headers.layouts import Layout, MemberPath
@@ -75,7 +75,7 @@ def union_in_initialiser(initialiser: Initialiser, ctx: Context) -> Iterator[Fin
     message = f"`{initialiser.type_name}` {verb}" + (f" (`{'.'.join(path)}`)" if path else "")
     message += " and is built with an aggregate initialiser"
     if left_out := [name for name in initialiser.struct.members if name not in initialiser.values]:
-        message += f" that leaves out {listed(left_out)}"
+        message += f" that leaves out {listing(left_out)}"
     yield Finding(
         ctx.span(initialiser.node),
         message,

@@ -1,0 +1,232 @@
+"""What each mention of a variable does to its members, and which members a callee reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from cylint.semantic.expressions import bound_arguments
+from cylint.semantic.headers.layouts import MemberPath
+from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.symbols import Function, Struct, Variable, is_python_object
+from cylint.semantic.types import VOID, Array, Pointer, Reference, Type
+from cylint.syntax import nodes
+from cylint.syntax.walk import NodeIndex, walk
+
+_MAX_CALL_DEPTH = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """To `lend` is to give an address to code that may write through it.
+
+    `path` is empty for the whole variable. An array counts as one member.
+    """
+
+    kind: Literal["lend", "read", "write"]
+    path: MemberPath
+    node: nodes.Expr
+    # The call that reads it or borrows it, and the parameter's position.
+    call: nodes.Call | None = None
+    position: int | None = None
+
+
+def mentions_of(variable: Variable, function: FunctionScope) -> list[nodes.Name]:
+    by_name = function.module.project.shared(mentions_by_name, function.index)
+    return by_name.get(variable.name, [])
+
+
+def mentions_by_name(index: NodeIndex) -> dict[str, list[nodes.Name]]:
+    """In source order."""
+    found: dict[str, list[nodes.Name]] = {}
+    for each in sorted(index.all(nodes.Name), key=lambda name: name.at):
+        found.setdefault(each.id, []).append(each)
+    return found
+
+
+def ancestors(node: nodes.Node, function: FunctionScope) -> Iterator[nodes.Node]:
+    while parent := function.index.parents.get(node):
+        yield (node := parent)
+
+
+def uses_of(variable: Variable, function: FunctionScope, depth: int = 0) -> list[Use]:
+    """For a pointer parameter, the uses of what it points to."""
+    reader = _UseReader(function, isinstance(variable.type, Pointer) and depth > 0, depth)
+    return [use for name in mentions_of(variable, function) for use in reader.uses(name)]
+
+
+class _UseReader:
+    def __init__(self, function: FunctionScope, is_indirect: bool, depth: int) -> None:
+        self.function = function
+        self.parents = function.index.parents
+        self.is_indirect = is_indirect
+        self.depth = depth
+
+    def uses(self, name: nodes.Name) -> Iterator[Use]:
+        if any(isinstance(each, nodes.SizeOf) for each in ancestors(name, self.function)):
+            return
+        place, path, is_in_array = self._place(name)
+        parent = self.parents[place]
+        if self.is_indirect and place is name:
+            if not isinstance(parent, nodes.Compare | nodes.Branch | nodes.UnaryOp | nodes.Assert):
+                yield from self._address(place, path)
+        elif isinstance(parent, nodes.AugAssign) and parent.target is place:
+            yield Use("read", path, place)
+            yield Use("write", path, place)
+        elif self._is_target(place):
+            yield Use("write", path, place)
+        elif isinstance(parent, nodes.AddressOf):
+            yield from [Use("lend", path, parent)] if is_in_array else self._address(parent, path)
+        elif isinstance(self.function.type_of(place), Array | None):
+            yield Use("lend", path, place)
+        else:
+            yield from self._value(place, path, is_in_array)
+
+    def _place(self, place: nodes.Expr) -> tuple[nodes.Expr, MemberPath, bool]:
+        """The longest `x.a.b[i]` that stays inside the variable."""
+        path: MemberPath = ()
+        is_in_array, root = False, place
+        while True:
+            parent, kind = self.parents[place], self.function.type_of(place)
+            is_entered = self.is_indirect and place is root
+            if isinstance(parent, nodes.Attribute) and (is_entered or isinstance(kind, Struct)):
+                path += () if is_in_array else (parent.name,)
+            elif isinstance(parent, nodes.Index) and parent.value is place:
+                if not is_entered and not isinstance(kind, Array):
+                    return place, path, is_in_array
+                is_in_array |= not is_entered
+            else:
+                return place, path, is_in_array
+            place = parent
+
+    def _is_target(self, place: nodes.Node) -> bool:
+        while isinstance(parent := self.parents[place], nodes.Tuple | nodes.List):
+            place = parent
+        if isinstance(parent, nodes.Assign):
+            return place in parent.targets
+        return getattr(parent, "target", None) is place
+
+    def _parameter(
+        self, argument: nodes.Expr
+    ) -> tuple[nodes.Call, Function | None, int | None] | None:
+        """The call that an expression is an argument of; its callee and position, if known."""
+        call = self.parents[argument]
+        if isinstance(call, nodes.Keyword):
+            call = self.parents[call]
+        if not isinstance(call, nodes.Call) or call.function is argument:
+            return None
+        callee = self.function.callee(call)
+        if callee is None or not _overloads_agree(callee, call):
+            return call, None, None
+        bound = bound_arguments(self.function, call, callee)
+        return call, callee, next((at for at, each in bound.items() if each is argument), None)
+
+    def _address(self, address: nodes.Expr, path: MemberPath) -> Iterator[Use]:
+        while isinstance(parent := self.parents[address], nodes.Cast):
+            address = parent
+        call, callee, position = self._parameter(address) or (None, None, None)
+        if call is None or callee is None or position is None:
+            yield Use("lend", path, address)
+            return
+        kind = callee.signature.parameters[position].type
+        is_const = isinstance(kind, Pointer) and kind.to_const
+        # How much of a `void*` is read is up to another argument.
+        is_whole = isinstance(kind, Pointer) and (kind.target is not VOID or _gives_size(call))
+        is_cast = isinstance(address, nodes.Cast)
+        read = self._read_by(callee, position, is_const and is_whole, follow=not is_cast)
+        yield from (Use("read", path + each, address, call, position) for each in read)
+        if not is_const:
+            yield Use("lend", path, address, call, position)
+
+    def _value(self, place: nodes.Expr, path: MemberPath, is_in_array: bool) -> Iterator[Use]:
+        is_aggregate = isinstance(self.function.type_of(place), Struct) and not is_in_array
+        parent = self.parents[place]
+        call, callee, position = self._parameter(place) or (None, None, None)
+        if call is None:
+            if isinstance(parent, nodes.Attribute) and not self._is_pointer(place):
+                yield Use("lend", path, place)  # A method of a C++ member.
+            elif not is_aggregate or self._becomes_dict(parent):
+                yield Use("read", path, place)
+        elif callee is None or position is None:
+            yield Use("lend", path, place)
+        else:
+            kind = callee.signature.parameters[position].type
+            is_lent = isinstance(kind, Reference) and not kind.to_const
+            read = self._read_by(callee, position, not is_lent, follow=is_aggregate)
+            yield from (Use("read", path + each, place, call, position) for each in read)
+            if is_lent:
+                yield Use("lend", path, place, call, position)
+
+    def _is_pointer(self, place: nodes.Expr) -> bool:
+        return isinstance(self.function.type_of(place), Pointer)
+
+    def _becomes_dict(self, parent: nodes.Node) -> bool:
+        return isinstance(parent, nodes.Return) and is_python_object(self.function.signature.result)
+
+    def _read_by(
+        self, callee: Function, position: int, is_input: bool, follow: bool
+    ) -> list[MemberPath]:
+        """Code that cannot be seen is taken to read all of an input."""
+        if follow and not callee.is_def and _is_worth_opening(callee, position, is_input):
+            body = callee.definition
+            if body is None or self.depth >= _MAX_CALL_DEPTH or position >= len(body.parameters):
+                return []
+            return body.module.project.shared(_surely_read, body, position, self.depth + 1)
+        return [()] if is_input else []
+
+
+def _is_worth_opening(callee: Function, position: int, is_input: bool) -> bool:
+    """Another module's function that takes a C library's struct is a wrapper of that library."""
+    if isinstance(callee.node, nodes.FunctionDef):
+        return True
+    kind: Type | None = callee.signature.parameters[position].type
+    kind = kind.target if isinstance(kind, Pointer | Reference) else kind
+    return is_input and not callee.extern and isinstance(kind, Struct) and not kind.extern
+
+
+def _overloads_agree(callee: Function, call: nodes.Call) -> bool:
+    count = len(call.args) + len(call.keywords)
+    fitting = [each for each in callee.overloads if len(each.signature.parameters) == count]
+    return len(fitting) < 2 or callee.name in ("push_back", "push")
+
+
+def _gives_size(call: nodes.Call) -> bool:
+    return any(isinstance(each, nodes.SizeOf) for each in call.args)
+
+
+def _surely_read(body: FunctionScope, position: int, depth: int) -> list[MemberPath]:
+    """What a function reads of a parameter before it writes it, whatever the other members say."""
+    read: list[MemberPath] = []
+    written: list[MemberPath] = []
+    parameter = body.parameters[position]
+    for use in uses_of(parameter, body, depth):
+        around = [use.node, *ancestors(use.node, body)]
+        if use.kind != "read":
+            written.append(use.path)
+        elif not any(map(_is_conditional, around, around[1:])):
+            if not any(overlap(use.path, each) for each in written):
+                read.append(use.path)
+            if any(isinstance(each, nodes.Branch) and _returns(each) for each in around):
+                break
+    return list(dict.fromkeys(read))
+
+
+def _is_conditional(node: nodes.Node, parent: nodes.Node) -> bool:
+    match parent:
+        case nodes.If(branches=[first, *_]) | nodes.BoolOp(values=[first, *_]):
+            return node is not first
+        case nodes.Branch(test=test) | nodes.Conditional(test=test) | nodes.While(test=test):
+            return node is not test
+        case nodes.For(iterable=iterable):
+            return node is not iterable
+    return isinstance(parent, nodes.Case | nodes.Handler | nodes.Comprehension | nodes.Lambda)
+
+
+def _returns(branch: nodes.Branch) -> bool:
+    return any(isinstance(each, nodes.Return) for each in walk(*branch.body))
+
+
+def overlap(first: MemberPath, second: MemberPath) -> bool:
+    """Whether one is the other or a part of it."""
+    return all(left == right for left, right in zip(first, second, strict=False))

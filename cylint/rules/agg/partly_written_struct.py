@@ -1,0 +1,113 @@
+from collections.abc import Iterator
+from itertools import groupby
+
+from cylint.findings import Finding, Fix, Related
+from cylint.flow.initialisation import Local
+from cylint.rules import edits
+from cylint.rules.agg.assignments import can_be_zeroed
+from cylint.rules.agg.gaps import Gaps
+from cylint.rules.agg.rewriting import cdef_block
+from cylint.rules.att.wording import listing
+from cylint.rules.context import Context
+from cylint.rules.registry import rule
+from cylint.semantic.headers.layouts import Layout
+from cylint.semantic.symbols import Struct
+from cylint.syntax import nodes
+from cylint.syntax.ranges import suite_end
+from cylint.syntax.walk import dotted_name
+
+
+@rule("AGG005")
+def partly_written_struct(local: Local, ctx: Context) -> Iterator[Finding]:
+    """A local struct or union is read while some of its members have no value.
+
+    Cython does not zero C locals. A struct that is filled member by member and then passed by
+    value, as a `const T*` or as a `const T&` carries whatever was on the stack in the members
+    that were skipped, including those that only the C header declares. The same goes for a
+    member that is read directly or by a `cdef` function that is given the struct, and for a
+    union that is written through a short arm (`xy`) and used as a longer one (`xyzw`).
+
+    Bad:
+        cdef extern from "pool.h":
+            ctypedef struct pool_props:
+                int device
+                size_t max_size
+            int pool_create(const pool_props *props)
+
+        def create(int device):
+            cdef pool_props props
+            props.device = device
+            return pool_create(&props)
+
+    Good:
+        from libc.string cimport memset
+
+        cdef extern from "pool.h":
+            ctypedef struct pool_props:
+                int device
+                size_t max_size
+            int pool_create(const pool_props *props)
+
+        def create(int device):
+            cdef pool_props props
+            memset(&props, 0, sizeof(props))
+            props.device = device
+            return pool_create(&props)
+
+    Not reported:
+        A struct whose address has gone to `memset`, an init function or any other code that may
+        write it. Out parameters. Globals and fields of a cdef class, which start as zero. A
+        tagged union with one arm set, or none. Padding. A member that an `if` skips while a
+        flag, a tag or a count records that it did. Members that a `cdef` callee does not read,
+        or reads only under a condition. A struct that is only copied or returned, since it may
+        be completed later. A struct that may have a C++ constructor.
+
+    Fix:
+        Zeroes the variable with `memset` after its declaration. The fix is unsafe: zero replaces
+        garbage, but it need not be the value that the member should have.
+    """
+    struct = local.variable.type
+    reads = [use for use in local.uses if use.kind == "read"]
+    if not isinstance(struct, Struct) or not reads:
+        return
+    gaps, written = Gaps(local, struct), local.written_at(reads)
+    reported: set[str] = set()
+    for node, group in groupby(written, key=lambda use: use.node):
+        uses = list(group)
+        always = [gap for use in uses for gap in gaps.on_every_path(use, written[use])]
+        found = always or [gap for use in uses for gap in gaps.on_some_path(use, written[use])]
+        names = tuple(name for name in dict.fromkeys(map(".".join, found)) if name not in reported)
+        if not names:
+            continue
+        reported.update(names)
+        call, name = uses[0].call, local.variable.name
+        action = f"is passed to `{dotted_name(call.function)}`" if call else "is read"
+        when = "" if always else " on some paths"
+        yield Finding(
+            ctx.span(node),
+            f"`{name}` {action} with {listing(names)} uninitialised{when}",
+            help="assign every member, or zero the variable with `memset` first",
+            related=(Related(local.variable.span, f"`{name}` is declared without a value"),),
+            fix=_zeroing(local, gaps.layout, ctx),
+            items=names,
+        )
+
+
+def _zeroing(local: Local, layout: Layout, ctx: Context) -> Fix | None:
+    declaration = ctx.parent(local.variable.node)
+    if not isinstance(declaration, nodes.CDeclaration) or not can_be_zeroed(layout):
+        return None
+    name = local.variable.name
+    memset, imports = edits.cimported(ctx, "libc.string", "memset")
+    zeroing = f"{memset}(&{name}, 0, sizeof({name}))"
+    # The values of a declaration, or of a `cdef:` block, could already write to the variable.
+    block = cdef_block(declaration, ctx)
+    end = ctx.span(declaration).end if block is None else suite_end(ctx.source, block)
+    if local.uses[0].node.at < end:
+        return None
+    if block is None:
+        edit = edits.insert_after(ctx, declaration, zeroing)
+    else:
+        line = edits.separator(ctx.source, block) + zeroing
+        edit = edits.insert(ctx.source, ctx.source.line_end(end), line)
+    return Fix(f"Zero `{name}` after its declaration", (*imports, edit), safe=False)
