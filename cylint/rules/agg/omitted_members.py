@@ -53,12 +53,14 @@ def omitted_members(initialiser: Initialiser, ctx: Context) -> Iterator[Finding]
     if names := tuple(map(".".join, initialiser.omitted)):
         members = initialiser.layout.named
         hidden = [each for each in names if each in members and members[each].variable is None]
-        which = listing(hidden) if len(hidden) < len(names) else "them" if hidden[1:] else "it"
-        only_in_header = f" (only the header declares {which})" if hidden else ""
+        message = f"`{initialiser.type_name}` initialiser leaves {listing(names)} uninitialised"
+        if len(hidden) == len(names):
+            message += " (declared only in the header)"
+        elif hidden:
+            message += f" (only the header declares {listing(hidden)})"
         yield Finding(
             ctx.span(initialiser.node),
-            f"`{initialiser.type_name}` initialiser leaves {listing(names)} uninitialised"
-            + only_in_header,
+            message,
             help=HELP,
             related=initialiser.declarations(*hidden[:3]),
             fix=rewrite(initialiser, ctx),
