@@ -6,16 +6,15 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from cylint.flow.initialisation_uses import Use, ancestors, mentions_of, uses_of
+from cylint.flow.initialisation_uses import Use, ancestors, overlap, uses_of
 from cylint.flow.paths import PathState, PathWalker
 from cylint.semantic.headers.layouts import MemberPath
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Enum, Struct, Variable
-from cylint.semantic.types import Pointer, Primitive
+from cylint.semantic.types import Array, Pointer, Primitive
 from cylint.syntax import nodes
-from cylint.syntax.walk import walk
+from cylint.syntax.walk import dotted_name, walk
 
-_ORDER = {"read": 0, "lend": 1, "write": 2}
 _BRANCHES = (nodes.If, nodes.Match, nodes.Handler)
 
 
@@ -54,7 +53,7 @@ class Local:
         in_loop = {
             each.path
             for each in self.uses
-            if each.kind != "read"
+            if each.may_write
             and each.node is not use.node
             and loops[-1] in ancestors(each.node, self.function)
         }
@@ -64,22 +63,47 @@ class Local:
 def unfilled_locals(function: FunctionScope) -> Iterator[Local]:
     """Structs, and numbers whose address is taken. Those that start with a value are left out."""
     index = function.index
-    declared = [each for each in index.all(nodes.CVariable) if each.value is None]
+    declared = [each.name for each in index.all(nodes.CVariable) if each.value is None]
+    annotated = (each.target for each in index.all(nodes.AnnotatedAssign) if each.value is None)
+    declared += filter(None, map(dotted_name, annotated))
     # The locals of a generator, and those that a closure captures, live in a zeroed object.
     if not declared or function.node.is_async or index.all(nodes.Yield):
         return
     lent = {getattr(each.operand, "id", None) for each in index.all(nodes.AddressOf)}
     captured = _captured_names(function)
-    for declarator in declared:
-        variable = function.names.get(declarator.name)
+    for variable in map(function.names.get, dict.fromkeys(declared)):
         if not isinstance(variable, Variable) or variable.name in captured:
             continue
         kind = variable.type
         is_scalar = isinstance(kind, Primitive | Enum | Pointer) and variable.name in lent
-        if (is_scalar or isinstance(kind, Struct)) and mentions_of(variable, function):
+        if is_scalar or struct_of(variable):
             uses = uses_of(variable, function)
-            if uses and not _is_filled_first(uses[0], function):
-                yield Local(variable, function, uses)
+            if len(uses) == 1 or (uses and not _is_filled_first(uses[0], function)):
+                yield Local(variable, function, [_followed(each, function) for each in uses])
+
+
+def struct_of(variable: Variable) -> Struct | None:
+    """The type of a struct or of an array of structs."""
+    kind = variable.type.element if isinstance(variable.type, Array) else variable.type
+    return kind if isinstance(kind, Struct) else None
+
+
+def _followed(use: Use, function: FunctionScope) -> Use:
+    """A copy into another local counts as a read if that local goes to C with no more added."""
+    assignment = function.index.parents[use.node]
+    if use.kind != "copy" or not isinstance(assignment, nodes.Assign):
+        return use
+    target = assignment.targets[0]
+    holder = function.names.get((dotted_name(target) or "").partition(".")[0])
+    if not isinstance(holder, Variable) or not struct_of(holder):
+        return use
+    uses = function.module.project.shared(uses_of, holder, function)
+    copied = next((each.path for each in uses if each.node is target), None)
+    for later in uses:
+        if copied is not None and later.node.at > use.node.at and overlap(later.path, copied):
+            is_passed = later.kind == "read" and later.call and len(later.path) <= len(copied)
+            return Use("read", use.path, use.node, later.call) if is_passed else use
+    return use
 
 
 def _captured_names(function: FunctionScope) -> set[str]:
@@ -90,7 +114,7 @@ def _captured_names(function: FunctionScope) -> set[str]:
 
 
 def _is_filled_first(first: Use, function: FunctionScope) -> bool:
-    if first.kind == "read" or first.path:
+    if not first.may_write or first.path:
         return False
     return not any(isinstance(each, _BRANCHES) for each in ancestors(first.node, function))
 
@@ -112,7 +136,7 @@ class _Walker(PathWalker[_State]):
         super().__init__()
         self.before: dict[Use, Written] = {}
         self.inside: dict[nodes.Node, list[Use]] = {}
-        for use in sorted(local.uses, key=lambda each: _ORDER[each.kind]):
+        for use in local.uses:
             for node in (use.node, *ancestors(use.node, local.function)):
                 self.inside.setdefault(node, []).append(use)
                 if isinstance(node, nodes.Stmt):
@@ -125,7 +149,7 @@ class _Walker(PathWalker[_State]):
             lent = {each.path for each in uses if each.kind == "lend" and each.node is not use.node}
             now = Written(state.written.surely | lent, state.written.maybe | lent)
             self.before[use] = now.joined(self.before.get(use, now))
-        if paths := {use.path for use in uses if use.kind != "read"}:
+        if paths := {use.path for use in uses if use.may_write}:
             state.written = Written(state.written.surely | paths, state.written.maybe | paths)
             if self.try_depth:
                 self.throw(statement, state)

@@ -6,35 +6,45 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from cylint.semantic.expressions import bound_arguments
+from cylint.semantic.expressions import bound_arguments, match_arguments
 from cylint.semantic.headers.layouts import MemberPath
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Function, Struct, Variable, is_python_object
-from cylint.semantic.types import VOID, Array, Pointer, Reference, Type
+from cylint.semantic.types import VOID, Array, Pointer, Reference, Signature, Type
 from cylint.syntax import nodes
 from cylint.syntax.walk import NodeIndex, walk
 
 _MAX_CALL_DEPTH = 4
+_STORING_METHODS = ("push", "push_back", "push_front")
 
 
 @dataclass(frozen=True, eq=False)
 class Use:
     """To `lend` is to give an address to code that may write through it.
 
-    `path` is empty for the whole variable. An array counts as one member.
+    `path` is empty for the whole variable. The elements of an array are not told apart.
     """
 
-    kind: Literal["lend", "read", "write"]
+    kind: Literal["copy", "lend", "read", "write"]
     path: MemberPath
     node: nodes.Expr
     # The call that reads it or borrows it, and the parameter's position.
     call: nodes.Call | None = None
     position: int | None = None
 
+    @property
+    def may_write(self) -> bool:
+        return self.kind in ("lend", "write")
 
-def mentions_of(variable: Variable, function: FunctionScope) -> list[nodes.Name]:
-    by_name = function.module.project.shared(mentions_by_name, function.index)
-    return by_name.get(variable.name, [])
+
+@dataclass(frozen=True)
+class _Argument:
+    """Only the call is known if its callee is not. A function pointer has no `callee`."""
+
+    call: nodes.Call
+    position: int | None = None
+    type: Type | None = None
+    callee: Function | None = None
 
 
 def mentions_by_name(index: NodeIndex) -> dict[str, list[nodes.Name]]:
@@ -51,9 +61,11 @@ def ancestors(node: nodes.Node, function: FunctionScope) -> Iterator[nodes.Node]
 
 
 def uses_of(variable: Variable, function: FunctionScope, depth: int = 0) -> list[Use]:
-    """For a pointer parameter, the uses of what it points to."""
-    reader = _UseReader(function, isinstance(variable.type, Pointer) and depth > 0, depth)
-    return [use for name in mentions_of(variable, function) for use in reader.uses(name)]
+    """For an array, or a callee's pointer parameter, the uses of what it points to."""
+    is_indirect = isinstance(variable.type, Array | Pointer if depth else Array)
+    reader = _UseReader(function, is_indirect, depth)
+    mentions = function.module.project.shared(mentions_by_name, function.index)
+    return [use for name in mentions.get(variable.name, ()) for use in reader.uses(name)]
 
 
 class _UseReader:
@@ -65,6 +77,8 @@ class _UseReader:
 
     def uses(self, name: nodes.Name) -> Iterator[Use]:
         if any(isinstance(each, nodes.SizeOf) for each in ancestors(name, self.function)):
+            return
+        if isinstance(holder := self.parents[name], nodes.AnnotatedAssign) and not holder.value:
             return
         place, path, is_in_array = self._place(name)
         parent = self.parents[place]
@@ -93,6 +107,8 @@ class _UseReader:
             if isinstance(parent, nodes.Attribute) and (is_entered or isinstance(kind, Struct)):
                 path += () if is_in_array else (parent.name,)
             elif isinstance(parent, nodes.Index) and parent.value is place:
+                if isinstance(parent.index, nodes.Slice):
+                    return place, path, is_in_array
                 if not is_entered and not isinstance(kind, Array):
                     return place, path, is_in_array
                 is_in_array |= not is_entered
@@ -107,56 +123,61 @@ class _UseReader:
             return place in parent.targets
         return getattr(parent, "target", None) is place
 
-    def _parameter(
-        self, argument: nodes.Expr
-    ) -> tuple[nodes.Call, Function | None, int | None] | None:
-        """The call that an expression is an argument of; its callee and position, if known."""
-        call = self.parents[argument]
+    def _argument(self, value: nodes.Expr) -> _Argument | None:
+        call = self.parents[value]
         if isinstance(call, nodes.Keyword):
             call = self.parents[call]
-        if not isinstance(call, nodes.Call) or call.function is argument:
+        if not isinstance(call, nodes.Call) or call.function is value:
             return None
         callee = self.function.callee(call)
-        if callee is None or not _overloads_agree(callee, call):
-            return call, None, None
-        bound = bound_arguments(self.function, call, callee)
-        return call, callee, next((at for at, each in bound.items() if each is argument), None)
+        called = callee.signature if callee else self.function.type_of(call.function)
+        signature = called.target if isinstance(called, Pointer) else called
+        if not isinstance(signature, Signature) or (callee and not _overloads_agree(callee, call)):
+            return _Argument(call)
+        if callee:
+            bound = bound_arguments(self.function, call, callee)
+        else:
+            bound = match_arguments(signature, call.args, call.keywords)
+        for position, each in bound.items():
+            if each is value:
+                return _Argument(call, position, signature.parameters[position].type, callee)
+        return _Argument(call)
 
     def _address(self, address: nodes.Expr, path: MemberPath) -> Iterator[Use]:
         while isinstance(parent := self.parents[address], nodes.Cast):
             address = parent
-        call, callee, position = self._parameter(address) or (None, None, None)
-        if call is None or callee is None or position is None:
+        argument = self._argument(address)
+        if argument is None or not isinstance(kind := argument.type, Pointer):
             yield Use("lend", path, address)
             return
-        kind = callee.signature.parameters[position].type
-        is_const = isinstance(kind, Pointer) and kind.to_const
         # How much of a `void*` is read is up to another argument.
-        is_whole = isinstance(kind, Pointer) and (kind.target is not VOID or _gives_size(call))
-        is_cast = isinstance(address, nodes.Cast)
-        read = self._read_by(callee, position, is_const and is_whole, follow=not is_cast)
-        yield from (Use("read", path + each, address, call, position) for each in read)
-        if not is_const:
-            yield Use("lend", path, address, call, position)
+        is_whole = kind.target is not VOID or _gives_size(argument.call)
+        follow = not isinstance(address, nodes.Cast)
+        for each in self._read_by(argument, kind.to_const and is_whole, follow):
+            yield Use("read", path + each, address, argument.call, argument.position)
+        if not kind.to_const:
+            yield Use("lend", path, address, argument.call, argument.position)
 
     def _value(self, place: nodes.Expr, path: MemberPath, is_in_array: bool) -> Iterator[Use]:
         is_aggregate = isinstance(self.function.type_of(place), Struct) and not is_in_array
-        parent = self.parents[place]
-        call, callee, position = self._parameter(place) or (None, None, None)
-        if call is None:
+        parent, argument = self.parents[place], self._argument(place)
+        if argument is None:
             if isinstance(parent, nodes.Attribute) and not self._is_pointer(place):
                 yield Use("lend", path, place)  # A method of a C++ member.
             elif not is_aggregate or self._becomes_dict(parent):
                 yield Use("read", path, place)
-        elif callee is None or position is None:
+            elif isinstance(parent, nodes.Assign):
+                yield Use("copy", path, place)
+        elif argument.type is None:
             yield Use("lend", path, place)
         else:
-            kind = callee.signature.parameters[position].type
-            is_lent = isinstance(kind, Reference) and not kind.to_const
-            read = self._read_by(callee, position, not is_lent, follow=is_aggregate)
-            yield from (Use("read", path + each, place, call, position) for each in read)
+            is_lent = isinstance(argument.type, Reference) and not argument.type.to_const
+            # Cython's own declarations leave out the `const` of `push_back(const T&)`.
+            is_lent &= not (argument.callee and argument.callee.name in _STORING_METHODS)
+            for each in self._read_by(argument, not is_lent, follow=is_aggregate):
+                yield Use("read", path + each, place, argument.call, argument.position)
             if is_lent:
-                yield Use("lend", path, place, call, position)
+                yield Use("lend", path, place, argument.call, argument.position)
 
     def _is_pointer(self, place: nodes.Expr) -> bool:
         return isinstance(self.function.type_of(place), Pointer)
@@ -164,11 +185,10 @@ class _UseReader:
     def _becomes_dict(self, parent: nodes.Node) -> bool:
         return isinstance(parent, nodes.Return) and is_python_object(self.function.signature.result)
 
-    def _read_by(
-        self, callee: Function, position: int, is_input: bool, follow: bool
-    ) -> list[MemberPath]:
+    def _read_by(self, argument: _Argument, is_input: bool, follow: bool) -> list[MemberPath]:
         """Code that cannot be seen is taken to read all of an input."""
-        if follow and not callee.is_def and _is_worth_opening(callee, position, is_input):
+        callee, position = argument.callee, argument.position or 0
+        if follow and callee and not callee.is_def and _is_worth_opening(argument, is_input):
             body = callee.definition
             if body is None or self.depth >= _MAX_CALL_DEPTH or position >= len(body.parameters):
                 return []
@@ -176,19 +196,21 @@ class _UseReader:
         return [()] if is_input else []
 
 
-def _is_worth_opening(callee: Function, position: int, is_input: bool) -> bool:
+def _is_worth_opening(argument: _Argument, is_input: bool) -> bool:
     """Another module's function that takes a C library's struct is a wrapper of that library."""
+    callee, kind = argument.callee, argument.type
+    if callee is None or callee.extern:
+        return False
     if isinstance(callee.node, nodes.FunctionDef):
         return True
-    kind: Type | None = callee.signature.parameters[position].type
     kind = kind.target if isinstance(kind, Pointer | Reference) else kind
-    return is_input and not callee.extern and isinstance(kind, Struct) and not kind.extern
+    return is_input and isinstance(kind, Struct) and not kind.extern
 
 
 def _overloads_agree(callee: Function, call: nodes.Call) -> bool:
     count = len(call.args) + len(call.keywords)
     fitting = [each for each in callee.overloads if len(each.signature.parameters) == count]
-    return len(fitting) < 2 or callee.name in ("push_back", "push")
+    return len(fitting) < 2 or callee.name in _STORING_METHODS
 
 
 def _gives_size(call: nodes.Call) -> bool:
@@ -202,9 +224,9 @@ def _surely_read(body: FunctionScope, position: int, depth: int) -> list[MemberP
     parameter = body.parameters[position]
     for use in uses_of(parameter, body, depth):
         around = [use.node, *ancestors(use.node, body)]
-        if use.kind != "read":
+        if use.may_write:
             written.append(use.path)
-        elif not any(map(_is_conditional, around, around[1:])):
+        elif use.kind == "read" and not any(map(_is_conditional, around, around[1:])):
             if not any(overlap(use.path, each) for each in written):
                 read.append(use.path)
             if any(isinstance(each, nodes.Branch) and _returns(each) for each in around):

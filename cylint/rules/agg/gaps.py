@@ -59,8 +59,18 @@ class Gaps:
         inner = members[0] and members[0].layout
         # The tag may say that this kind of value has no payload.
         is_payload = bool(written) and (len(arms) > 1 or bool(inner and inner.is_union))
-        if not is_payload and not _PADDING.search(gap[-1]):
+        if not (is_payload or _PADDING.search(gap[-1]) or self._is_set_in_copy(members[0], read)):
             yield gap
+
+    def _is_set_in_copy(self, member: Member | None, read: Use) -> bool:
+        """As in `items.push_back(item)`, followed by `items.back().size = size`."""
+        index, own = self.function.index, {each.node for each in self.local.uses}
+        later = (each for each in index.all(nodes.Assign) if each.at > read.node.at)
+        targets = (target for each in later for target in each.targets if target not in own)
+        is_stored = read.call and isinstance(read.call.function, nodes.Attribute)
+        return bool(is_stored and member and member.variable) and any(
+            member and self.function.resolve(each) is member.variable for each in targets
+        )
 
     def _looks_like_one_arm(self, written: Collection[MemberPath]) -> bool:
         """A tag and one of many members, in a C struct whose header might show a union."""
@@ -72,7 +82,7 @@ class Gaps:
         return is_tag and tag.name in names and len(names) == 2
 
     def _is_skipped_by_mistake(self, gap: MemberPath, read: Use) -> bool:
-        writes = [each for each in self.local.uses if each.kind != "read"]
+        writes = [each for each in self.local.uses if each.may_write]
         filling = [each for each in writes if overlap(each.path, gap)]
         choices = {self._choice_around(each) for each in filling}
         choice = choices.pop() if len(choices) == 1 else None
@@ -110,9 +120,7 @@ class Gaps:
         is_constant = isinstance(value, nodes.Number | nodes.Constant | nodes.String)
         is_constant |= isinstance(self.function.resolve(value), EnumMember)
         is_constant |= (dotted_name(value) or "").rpartition(".")[2].isupper()
-        alike = [
-            each for each in self.local.uses if each.kind != "read" and each.path == write.path
-        ]
+        alike = [each for each in self.local.uses if each.may_write and each.path == write.path]
         return is_constant and len(alike) > 1
 
     def _tells_reader(self, choice: nodes.If, read: Use) -> bool:

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from cylint.findings import Finding, Fix, Related
-from cylint.flow.initialisation import Local
+from cylint.flow.initialisation import Local, struct_of
 from cylint.rules import edits
 from cylint.rules.agg.assignments import can_be_zeroed
 from cylint.rules.agg.gaps import Gaps
@@ -11,10 +11,9 @@ from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.headers.layouts import Layout
-from cylint.semantic.symbols import Struct
+from cylint.semantic.types import Array
 from cylint.syntax import nodes
 from cylint.syntax.ranges import suite_end
-from cylint.syntax.walk import dotted_name
 
 
 @rule("AGG005")
@@ -59,16 +58,16 @@ def partly_written_struct(local: Local, ctx: Context) -> Iterator[Finding]:
         write it. Out parameters. Globals and fields of a cdef class, which start as zero. A
         tagged union with one arm set, or none. Padding. A member that an `if` skips while a
         flag, a tag or a count records that it did. Members that a `cdef` callee does not read,
-        or reads only under a condition. A struct that is only copied or returned, since it may
+        or reads only under a condition. A struct that is only stored or returned, since it may
         be completed later. A struct that may have a C++ constructor.
 
     Fix:
         Zeroes the variable with `memset` after its declaration. The fix is unsafe: zero replaces
         garbage, but it need not be the value that the member should have.
     """
-    struct = local.variable.type
+    struct = struct_of(local.variable)
     reads = [use for use in local.uses if use.kind == "read"]
-    if not isinstance(struct, Struct) or not reads:
+    if struct is None or not reads:
         return
     gaps, written = Gaps(local, struct), local.written_at(reads)
     reported: set[str] = set()
@@ -81,7 +80,7 @@ def partly_written_struct(local: Local, ctx: Context) -> Iterator[Finding]:
             continue
         reported.update(names)
         call, name = uses[0].call, local.variable.name
-        action = f"is passed to `{dotted_name(call.function)}`" if call else "is read"
+        action = f"reaches `{ctx.text(call.function)}`" if call else "is read"
         when = "" if always else " on some paths"
         yield Finding(
             ctx.span(node),
@@ -99,7 +98,8 @@ def _zeroing(local: Local, layout: Layout, ctx: Context) -> Fix | None:
         return None
     name = local.variable.name
     memset, imports = edits.cimported(ctx, "libc.string", "memset")
-    zeroing = f"{memset}(&{name}, 0, sizeof({name}))"
+    address = name if isinstance(local.variable.type, Array) else f"&{name}"
+    zeroing = f"{memset}({address}, 0, sizeof({name}))"
     # The values of a declaration, or of a `cdef:` block, could already write to the variable.
     block = cdef_block(declaration, ctx)
     end = ctx.span(declaration).end if block is None else suite_end(ctx.source, block)

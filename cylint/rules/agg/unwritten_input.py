@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding, Related
-from cylint.flow.initialisation import Local
+from cylint.flow.initialisation import Local, struct_of
 from cylint.flow.initialisation_uses import Use, uses_of
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.expressions import bound_arguments
-from cylint.semantic.symbols import Struct, Variable
+from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, without_casts
+from cylint.syntax.walk import without_casts
 
 
 @rule("AGG006")
@@ -46,7 +46,7 @@ def unwritten_input(local: Local, ctx: Context) -> Iterator[Finding]:
         Out parameters, whether the result is used or not, and a variable that some path to the
         call assigns or lends to other code.
     """
-    if isinstance(local.variable.type, Struct):
+    if struct_of(local.variable):
         return
     inputs = [use for use in local.uses if use.call and _is_address(use) and use.kind == "read"]
     evidence: tuple[Related, ...] = ()
@@ -58,7 +58,7 @@ def unwritten_input(local: Local, ctx: Context) -> Iterator[Finding]:
             name = local.variable.name
             yield Finding(
                 ctx.span(use.node),
-                f"`{dotted_name(use.call.function)}` reads `{name}`, which has not been assigned",
+                f"`{ctx.text(use.call.function)}` reads `{name}`, which has not been assigned",
                 help=f"assign `{name}` before the call",
                 related=(Related(local.variable.span, "declared without a value"), *evidence),
             )

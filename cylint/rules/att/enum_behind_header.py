@@ -90,7 +90,7 @@ def enum_behind_header(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     if names and not full.is_flags and len(names) <= (1 - _LEAST_SHARE) * len(full.cases):
         spans = (each.span for each in definition.members if each.name == names[0])
         yield Finding(
-            head_span(dispatch),
+            head_span(ctx.source, dispatch.node),
             f"dispatch on `{symbol.name}` misses {listing(names)}, which only the header declares",
             help=f"an unlisted member {fallback.value}: declare it in the enum, and add a case",
             related=(

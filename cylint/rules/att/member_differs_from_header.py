@@ -9,8 +9,6 @@ from cylint.semantic.symbols import Struct, Variable, is_python_object
 from cylint.semantic.types import BINT, Array, Pointer, Primitive, Type
 from cylint.syntax import nodes
 
-_ARITHMETIC = (nodes.BinOp, nodes.UnaryOp)
-
 
 @rule("ATT020")
 def member_differs_from_header(use: nodes.Attribute, ctx: Context) -> Iterator[Finding]:
@@ -128,10 +126,8 @@ def _stored_value(place: nodes.Expr, ctx: Context) -> nodes.Expr | None:
 
 
 def _receiver(value: nodes.Expr, ctx: Context) -> Type | None:
-    """The type that a number ends up in, through arithmetic. A cast to a C type is deliberate."""
-    while isinstance(parent := ctx.parent(value), _ARITHMETIC) and parent.op in "+-*":
-        value = parent
-        if is_python_object(kind := ctx.type_of(value)):
-            return kind
-    kind = destination_type(value, ctx)
-    return None if isinstance(parent, nodes.Cast) and not is_python_object(kind) else kind
+    """The type that a number is converted to. A cast to a C type is deliberate."""
+    parent = ctx.parent(value)
+    if isinstance(parent, nodes.BinOp | nodes.Cast):
+        return kind if is_python_object(kind := ctx.type_of(parent)) else None
+    return destination_type(value, ctx)

@@ -131,7 +131,7 @@ class _Reader:
         specifier = line.child_by_field_name("type")
         base = self._specified(specifier, depth + 1)
         declarators = line.children_by_field_name("declarator")
-        if not declarators and specifier and not _text(line).rstrip("; ")[-1].isdigit():
+        if not declarators and specifier:
             # A lone word is a macro that stands for members.
             if not isinstance(base, Record | Enumeration):
                 raise _NotUnderstood

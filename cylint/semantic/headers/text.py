@@ -31,9 +31,13 @@ _BEFORE_TAG = re.compile(
     rf"(\b(?:struct|union|enum|class)\s++)((?:(?!class\b|struct\b)\w++(?:{_ARGUMENTS})?\s++){{1,4}})"
     r"(?=(?!final\b)\w++\s*+(?:\{|:(?!:)(?!\s*\d)))"
 )
+# Padding, which tree-sitter's grammar has no rule for.
+_UNNAMED_BITS = re.compile(
+    r"(?<=[;{])\s*+(?:\w++|(?:(?:unsigned|signed|int|short|long|char)\b\s*+)++)\s*+:\s*+\d++\s*+;"
+)
 _WORD = re.compile(r"\w+")
 # Left where an `#if` or an `#include` stood, which makes the type around it unparsable.
-CONDITIONAL = "@"
+_CONDITIONAL = "@"
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def _without_directives(code: str) -> tuple[str, set[str]]:
         if directive[1] == "define" and (macro := _OBJECT_MACRO.match(directive[2])):
             is_empty = not _ATTRIBUTE.sub("", macro[2]).strip(" \t\n\\")
             is_decoration[macro[1]] = is_empty and is_decoration.get(macro[1], True)
-        mark = CONDITIONAL if directive[1].startswith(("if", "el", "endif", "include")) else ""
+        mark = _CONDITIONAL if directive[1].startswith(("if", "el", "endif", "include")) else ""
         return mark.ljust(len(directive[0]))
 
     code = _DIRECTIVE.sub(replace, code)
@@ -77,7 +81,7 @@ def _without_directives(code: str) -> tuple[str, set[str]]:
 
 
 def _without_attributes(text: str, decorations: set[str]) -> str:
-    text = _ATTRIBUTE.sub(_blank, text)
+    text = _UNNAMED_BITS.sub(_blank, _ATTRIBUTE.sub(_blank, text))
     text = _WORD.sub(lambda word: _blank(word) if word[0] in decorations else word[0], text)
     return _BEFORE_TAG.sub(lambda match: match[1].ljust(len(match[0])), text)
 
