@@ -96,6 +96,16 @@ def check(original: Path, copy: Path, arguments: argparse.Namespace) -> list[str
     return failures
 
 
+def packaged_copy(folder: Path, copy: Path) -> Path:
+    """Writable, with the `__init__.py` files that Cython needs and extracted sources lack."""
+    shutil.copytree(folder, copy, copy_function=shutil.copyfile)
+    for directory, _, _ in os.walk(copy):
+        os.chmod(directory, 0o700)
+        if Path(directory) != copy:
+            Path(directory, "__init__.py").touch()
+    return copy
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -109,10 +119,11 @@ def main() -> int:
     failed = False
     for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as scratch:
-            copy = shutil.copytree(folder, Path(scratch, "copy"), copy_function=shutil.copyfile)
-            for directory, _, _ in os.walk(copy):
-                os.chmod(directory, 0o700)  # the original may be read-only
-            for failure in check(folder.resolve(), copy, arguments):
+            original, copy = (
+                packaged_copy(folder, Path(scratch, side, folder.resolve().name))
+                for side in ("old", "new")
+            )
+            for failure in check(original, copy, arguments):
                 print(f"  FAILED: {failure}", flush=True)
                 failed = True
     return int(failed)
