@@ -34,12 +34,13 @@ def float_to_pointer(cast: nodes.Cast, ctx: Context) -> Iterator[Finding]:
         Integers, which C APIs often pass by value in a `void*`. The address of a float. A
         value that is scaled or rounded first, which is a deliberate conversion.
     """
-    if isinstance(cast.operand, nodes.AddressOf | nodes.Call):
-        return
-    if not isinstance(ctx.type_of(cast), Pointer):
+    # A typedef may name a pointer too, but C needs an integer on the way there.
+    if type(cast.type) is not nodes.PointerType and type(cast.operand) is not nodes.Cast:
         return
     source = _behind_integers(cast.operand, ctx)
-    if not isinstance(source, nodes.BinOp | nodes.Call) and is_float(kind := ctx.type_of(source)):
+    if isinstance(source, nodes.BinOp | nodes.Call | nodes.AddressOf):
+        return
+    if is_float(kind := ctx.type_of(source)) and isinstance(ctx.type_of(cast), Pointer):
         yield Finding(
             ctx.span(cast),
             f"`{kind}` value is cast to a pointer",
@@ -53,6 +54,8 @@ def _behind_integers(value: nodes.Expr, ctx: Context) -> nodes.Expr:
     while value not in seen:
         seen.add(value)
         if isinstance(value, nodes.Cast):
+            if not isinstance(value.type, nodes.NamedType):
+                break
             kind = ctx.type_of(value)
             if kind is None or is_integer(kind):
                 value = value.operand

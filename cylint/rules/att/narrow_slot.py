@@ -10,7 +10,7 @@ from cylint.semantic.expressions import bound_arguments
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.sizes import size_of
 from cylint.semantic.symbols import Struct, Variable
-from cylint.semantic.types import Array, Pointer, Primitive, Type, is_integer
+from cylint.semantic.types import VOID, Array, Pointer, Primitive, Type, is_integer
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
 from cylint.syntax.walk import walk, without_casts
@@ -57,8 +57,10 @@ def narrow_slot(node: nodes.Cast | nodes.Call, ctx: Context) -> Iterator[Finding
     if isinstance(node, nodes.Call):
         yield from _check_call(node, ctx)
         return
-    slot = isinstance(without_casts(node), nodes.AddressOf) and slot_of(ctx.scope, node)
-    target = pointee(ctx.type_of(node)) if slot else None
+    if type(without_casts(node)) is not nodes.AddressOf:
+        return
+    target = pointee(ctx.type_of(node))
+    slot = slot_of(ctx.scope, node) if target and target != VOID else None
     if slot and (fault := _fault(slot, target)):
         yield Finding(
             ctx.span(node),
@@ -95,7 +97,7 @@ class _Use:
 
 
 def _check_call(call: nodes.Call, ctx: Context) -> Iterator[Finding]:
-    if not any(type(without_casts(each)) is nodes.AddressOf for each in call.args):
+    if nodes.AddressOf not in map(type, map(without_casts, call.args)):
         return
     callee = ctx.scope.callee(call)
     body = callee.definition if callee and isinstance(callee.node, nodes.FunctionDef) else None

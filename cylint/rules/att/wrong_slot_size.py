@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 from cylint.findings import Finding
@@ -48,7 +49,10 @@ def wrong_slot_size(node: nodes.Call | nodes.Assign, ctx: Context) -> Iterator[F
         Sizes that are computed. A part of an array or a struct, and a partial `memcpy`. An
         element size that a count follows, as for `fread`. Types whose size is not known.
     """
-    pairs = _arguments(node, ctx) if isinstance(node, nodes.Call) else _stores(node, ctx)
+    if isinstance(node, nodes.Call):
+        pairs = _arguments(node, ctx) if len(node.args) > 1 else ()
+    else:
+        pairs = _stores(node, ctx) if type(node.value) in (nodes.Number, nodes.SizeOf) else ()
     for pointer, size, may_be_partial in pairs:
         if fault := _fault(pointer, _constant_size(size, ctx), may_be_partial, ctx):
             yield Finding(ctx.span(size), fault, help="give `sizeof` of the variable itself")
@@ -58,7 +62,9 @@ Pair = tuple[nodes.Expr, nodes.Expr, bool]
 
 
 def _arguments(call: nodes.Call, ctx: Context) -> Iterator[Pair]:
-    if len(call.args) < 2 or (callee := ctx.scope.callee(call)) is None:
+    if not any(map(_may_be_constant_size, call.args)):
+        return
+    if (callee := ctx.scope.callee(call)) is None:
         return
     if callee.extern and callee.c_name in _BLOCK_FUNCTIONS and len(call.args) == 3:
         for block in _BLOCK_FUNCTIONS[callee.c_name]:
@@ -67,6 +73,15 @@ def _arguments(call: nodes.Call, ctx: Context) -> Iterator[Pair]:
         for pointer, size in ctx.project.shared(_sized_parameters, callee):
             is_text = is_c_string(callee.signature.parameters[pointer].type)
             yield call.args[pointer], call.args[size], is_text
+
+
+def _may_be_constant_size(argument: nodes.Expr) -> bool:
+    argument = without_casts(argument)
+    if type(argument) is nodes.AddressOf:
+        argument = argument.operand
+    if type(argument) is nodes.Name:
+        return _names_a_size(argument.id)
+    return type(argument) is nodes.SizeOf or type(argument) is nodes.Number
 
 
 def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
@@ -90,14 +105,13 @@ def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
     return found
 
 
+@cache
 def _names_a_size(name: str) -> bool:
     return not _SIZE_WORDS.isdisjoint(words(name))
 
 
 def _stores(statement: nodes.Assign, ctx: Context) -> Iterator[Pair]:
     """`self.size = 4` in a block that also stores one address in `self`."""
-    if not isinstance(statement.value, nodes.Number | nodes.SizeOf):
-        return
     owner, _, name = (dotted_name(statement.targets[0]) or "").rpartition(".")
     if not _names_a_size(name):
         return

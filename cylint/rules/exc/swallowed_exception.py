@@ -5,7 +5,7 @@ from cylint.flow.raising import escapes, propagates
 from cylint.rules.context import Context
 from cylint.rules.exc.last_resort import is_last_resort
 from cylint.rules.registry import rule
-from cylint.semantic.symbols import Function
+from cylint.semantic.symbols import Function, has_decorator
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
 
@@ -40,7 +40,7 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
         it is given, and `MemoryError` more than one call away.
     """
     function = ctx.function
-    if function is None or (definition.signature is None and not definition.decorators):
+    if function is None or not _may_be_noexcept(definition, ctx):
         return
     symbol = Function(definition.name, definition, ctx.source, function.parent)
     symbol.decorators = definition.decorators
@@ -59,3 +59,11 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
                 f"`{definition.name}` is `noexcept`"
             )
             yield Finding(ctx.span(node), message, advice, (raised, clause))
+
+
+def _may_be_noexcept(definition: nodes.FunctionDef, ctx: Context) -> bool:
+    """A quick test that resolves no types."""
+    if definition.signature is None:
+        return has_decorator(definition.decorators, "exceptval")
+    is_legacy = ctx.module.directive("legacy_implicit_noexcept") is not None
+    return is_legacy or definition.signature.exception == "noexcept"
