@@ -59,7 +59,7 @@ class Parsed:
     def words(self) -> list[str]:
         for message in list(self.document.findall(nodes.system_message)):
             message.parent.remove(message)
-        return re.findall(r"\w+", self.document.astext())
+        return re.findall(r"[^\W_]+", self.document.astext())
 
 
 class _Enough(Exception):
