@@ -13,7 +13,7 @@ from cylint.docstrings.autodoc import Owner, Prepared
 from cylint.docstrings.check import faults_of
 from cylint.docstrings.literal import Literal
 from cylint.docstrings.options import DocstringOptions
-from cylint.docstrings.precheck import is_valid
+from cylint.docstrings.precheck import is_valid, without_valid_blocks
 from cylint.docstrings.sections import PASSES
 
 
@@ -44,6 +44,18 @@ def test_what_the_precheck_clears_is_valid_for_napoleon_and_docutils():
             cleared += 1
             assert not parse(value, owner, options).complaints, (value, owner, options)
     assert cleared > 1500
+
+
+def test_leaving_out_valid_blocks_changes_no_complaint():
+    rng, options, thinned = random.Random(3), DocstringOptions("both"), 0
+    for _ in range(100):
+        value = "\n\n    ".join(random_docstring(rng) for _ in range(6))
+        lines = napoleon.rewrite(Prepared(value, Owner("class")).lines, "class", options.style)
+        suspect = without_valid_blocks(lines, options)
+        thinned += suspect != lines
+        complaints = [parser.parse(each, "class", options).complaints for each in (suspect, lines)]
+        assert complaints[0] == complaints[1], value
+    assert thinned > 40
 
 
 def test_each_repair_removes_a_complaint_and_a_safe_one_keeps_the_words():

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal
 
@@ -70,6 +70,10 @@ class Prepared:
             range(len(text)), column, key=lambda n: len(text[: n + 1].expandtabs())
         )
         return start + min(index, len(text) - 1)
+
+
+# Two rules in a row ask for the same docstring.
+prepare = lru_cache(maxsize=1)(Prepared)
 
 
 def _trim(lines: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from cylint.docstrings.autodoc import Owner, Prepared
+from cylint.docstrings.autodoc import Owner, prepare
 from cylint.docstrings.faults import AnyFault, OverLimit, TooComplex
 from cylint.docstrings.literal import Literal
 from cylint.docstrings.options import DocstringOptions
@@ -26,7 +26,7 @@ def faults_of(literal: Literal, owner: Owner, options: DocstringOptions) -> list
 
 @lru_cache(maxsize=4096)
 def _faults_of_value(value: str, owner: Owner, options: DocstringOptions) -> tuple[AnyFault, ...]:
-    docstring = Prepared(value, owner)
+    docstring = prepare(value, owner)
     if is_valid(docstring, options):
         return ()
     # Importing docutils and napoleon takes longer than linting a small file.

@@ -19,7 +19,7 @@ _MAX_TRIALS = 30
 
 def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
     page = Rendering(docstring, options)
-    complaints = page.parsed.complaints
+    complaints = page.complaints
     trials = _Trials(page)
     # napoleon repeats a description that several parameters share.
     inline = list({inline_faults.diagnose(each, page): 0 for each in complaints if each.spot})
@@ -43,7 +43,7 @@ def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
 class _Trials:
     def __init__(self, page: Rendering) -> None:
         self.page = page
-        self.messages = Counter(each.message for each in page.parsed.complaints)
+        self.messages = Counter(each.message for each in page.complaints)
         self.left = min(_MAX_TRIALS, 1 + _TRIAL_CHARACTERS // len(page.value))
 
     def all_help(self, repairs: list[Repair]) -> bool:
@@ -55,9 +55,7 @@ class _Trials:
     def best(self, candidates: list[Repair]) -> Repair | None:
         for repair in candidates if self.left else ():
             if after := self._improved(_apply(self.page.written, [repair]), 1):
-                return replace(
-                    repair, safe=repair.safe and after.parsed.words == self.page.parsed.words
-                )
+                return replace(repair, safe=repair.safe and after.words == self.page.words)
         return None
 
     def _improved(self, repaired: Prepared, by: int) -> Rendering | None:
@@ -66,7 +64,7 @@ class _Trials:
             return None
         self.left -= 1
         after = Rendering(repaired, self.page.options)
-        messages = Counter(each.message for each in after.parsed.complaints)
+        messages = Counter(each.message for each in after.complaints)
         fewer = self.messages.total() - messages.total() >= by
         return after if fewer and messages <= self.messages else None
 

@@ -158,7 +158,9 @@ def _stand_in(shape: Shape) -> type[rst.Directive]:
 
 class _Document(nodes.document):
     def __init__(self, reader: "_Reader") -> None:
-        super().__init__(_settings(), utils.new_reporter("docstring", _settings()), source="docstring")
+        super().__init__(
+            _settings(), utils.new_reporter("docstring", _settings()), source="docstring"
+        )
         self.reader = reader
 
     def note_source(self, source: Any, offset: int | None) -> None:

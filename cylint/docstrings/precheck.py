@@ -5,6 +5,7 @@ This is a grammar of the everyday subset. It never finds a fault: it says "valid
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from cylint.docstrings.autodoc import Prepared, dedent
 from cylint.docstrings.options import DocstringOptions
@@ -19,6 +20,7 @@ from cylint.docstrings.vocabulary import (
 )
 
 _MAX_DEPTH = 12
+_WORTH_THINNING = 30
 _ANY = "any block"
 
 _START = r"""(?<![^\s"'(<\[{\-/:])"""
@@ -73,6 +75,32 @@ def is_valid(docstring: Prepared, options: DocstringOptions) -> bool:
         return False
     try:
         _Grammar(options).body(sketch(lines, kind, options.style), 0)
+    except Unusual:
+        return False
+    return True
+
+
+def without_valid_blocks(lines: list[str], options: DocstringOptions) -> list[str]:
+    """napoleon's output with blank lines for the blocks that docutils need not read."""
+    if len(lines) < _WORTH_THINNING or any(line.startswith("=") for line in lines):
+        return lines  # a simple table goes on across blank lines
+    starts = [at for at in range(1, len(lines)) if lines[at][:1].strip() and not lines[at - 1]]
+    thinned: list[str] = []
+    is_announced = False
+    for start, end in pairwise([0, *starts, len(lines)]):
+        block = lines[start:end]
+        text = "\n".join(block)
+        # A link with a URL defines its name for the other blocks.
+        keep = is_announced or ">`_" in text or not _is_valid_block(block, options)
+        thinned += block if keep else [""] * len(block)
+        is_announced = text.rstrip().endswith("::")
+    return thinned
+
+
+def _is_valid_block(lines: list[str], options: DocstringOptions) -> bool:
+    try:
+        # Below the top level the grammar takes no titles, which depend on one another.
+        _Grammar(options).body(lines, 1)
     except Unusual:
         return False
     return True

@@ -10,6 +10,7 @@ from cylint.docstrings import napoleon, parser
 from cylint.docstrings.autodoc import Prepared
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.parser import Complaint
+from cylint.docstrings.precheck import without_valid_blocks
 
 # How far to each side of a character its surroundings are compared.
 _CONTEXT = 120
@@ -34,7 +35,16 @@ class Rendering:
     def __init__(self, written: Prepared, options: DocstringOptions) -> None:
         self.written, self.value, self.options = written, written.value, options
         self.rendered = napoleon.rewrite(written.lines, written.owner.kind, options.style)
-        self.parsed = parser.parse(self.rendered, written.owner.kind, options)
+        self._suspect = without_valid_blocks(self.rendered, options)
+        self._parsed = parser.parse(self._suspect, written.owner.kind, options)
+        self.complaints = self._parsed.complaints
+
+    @cached_property
+    def words(self) -> list[str]:
+        """What a reader sees."""
+        if self._suspect == self.rendered:
+            return self._parsed.words
+        return parser.parse(self.rendered, self.written.owner.kind, self.options).words
 
     @cached_property
     def _flat_written(self) -> _Flat:

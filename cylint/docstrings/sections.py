@@ -21,6 +21,7 @@ _ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", 
 _ADMONITIONS |= {"see also", "todo", "warning", "warnings"}
 FIELD_SECTIONS = _FIELD_LISTS | _RESULTS | RAISES | {"attributes", "methods", "warn", "warns"}
 TITLES = FIELD_SECTIONS | _RUBRICS | _ADMONITIONS
+_TITLE_STARTS = {title[:3] for title in TITLES}
 _MAX_NAMES = 16
 
 UNDERLINE = re.compile(r"[=\-`:'\"~^_*+#<>]{2,}$")
@@ -70,8 +71,10 @@ class Google:
         headers = [
             (at, title)
             for at, line in enumerate(lines)
-            if 2 < len(line) < 20 and (title := self.title_at(lines, at))
+            if line[:3].lower() in _TITLE_STARTS and (title := self.title_at(lines, at))
         ]
+        if not headers:
+            return
         limits = [at for at, _ in headers[1:]] + [len(lines)]
         for (header, title), limit in zip(headers, limits, strict=False):
             body = end = min(_next_text(lines, header + self.header_lines), limit)
@@ -86,10 +89,9 @@ class Google:
     def rewrite(self, lines: list[str]) -> list[str]:
         result, done = [], 0
         for title, header, body, end in self.sections(lines):
-            following = (
-                lines[min(_next_text(lines, end), len(lines) - 1)] if end < len(lines) else ""
-            )
-            if (header > done and lines[header - 1]) or following.startswith(" "):
+            after = _next_text(lines, end)
+            is_indented_after = after < len(lines) and lines[after][0].isspace()
+            if is_indented_after or (header > done and lines[header - 1]):
                 raise Unusual  # the section would run into its neighbour
             result += lines[done:header] + self._rewrite_section(title, lines[body:end])
             done = end
@@ -116,8 +118,13 @@ class Google:
         result: list[str] = []
         if title in _RESULTS:
             fields = self.results(body)
-            for field in fields:
-                result += _result(field, len(fields) > 1, title.startswith("return"))
+            if len(fields) == 1 and title.startswith("return"):
+                result = _hang(":returns: ", _result(fields[0]._replace(type="")))
+                result.append(f":rtype: {fields[0].type}".rstrip())
+            elif fields:
+                marker = "* " if len(fields) > 1 else ""
+                items = [line for field in fields for line in _hang(marker, _result(field))]
+                result = _hang(":returns: ", items)
         elif title in _FIELD_LISTS:
             for name, type_, description in self.fields(body):
                 # napoleon splits a list of names in some of these sections only.
@@ -161,7 +168,7 @@ class Google:
         for at, end in self.entries(body):
             name, type_, text = self.split_entry(body[at], typed)
             description = text + dedent(body[at + 1 : end])
-            if any(self.title_at(description, n) for n in range(len(description))):
+            if len(description) > 1 and any(self.sections(description)):
                 raise Unusual
             yield Field(name, type_, description)
 
@@ -298,10 +305,8 @@ def _as_field_body(description: list[str]) -> list[str]:
     return ["", *lines] if hangs else lines
 
 
-def _result(field: Field, several: bool, returned: bool) -> list[str]:
-    own_type_field = returned and not several
-    lines = _as_field_body(field.description)
-    type_ = "" if own_type_field else field.type
+def _result(field: Field) -> list[str]:
+    lines, type_ = _as_field_body(field.description), field.type
     label = type_ if "`" in type_ or not type_ else f"*{type_}*"
     if field.name:
         label = f"**{field.name}** ({label})" if label else f"**{field.name}**"
@@ -310,5 +315,4 @@ def _result(field: Field, several: bool, returned: bool) -> list[str]:
         lines = [f"{label} -- {first}", *lines[1:]] if first else [f"{label} --", *lines]
     elif lines and not lines[0]:
         lines = ["", *lines]
-    result = _hang(":returns: * " if several else ":returns: ", lines)
-    return [*result, f":rtype: {field.type}"] if own_type_field and field.type else result
+    return lines

@@ -112,9 +112,9 @@ def correction(
     """None if the name may exist; otherwise the name that was meant, or "" if none is near."""
     name = name.lower()
     declared = options.roles if kind == "role" else options.directives
-    if name in _STANDARD[kind] or name in _EXTENSIONS[kind] or name.startswith("external"):
+    if name in _STANDARD[kind] or name.startswith(("external:", "external+")):
         return None
-    if name in map(str.lower, declared or ()):
+    if name in (_EXTENSIONS[kind] if declared is None else map(str.lower, declared)):
         return None
     domain, _, short = name.rpartition(":")
     if meant := _MISTAKEN[kind].get(short):
