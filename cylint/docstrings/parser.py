@@ -163,7 +163,7 @@ class _Document(nodes.document):
         )
         self.reader = reader
 
-    def note_source(self, source: Any, offset: int | None) -> None:
+    def note_source(self, source: Any, offset: Any) -> None:
         self.reader.spend(1)
         super().note_source(source, offset)
 
