@@ -146,19 +146,24 @@ class Uses:
 
     def types_a_comprehension(self, name: str) -> bool:
         """A comprehension's variable takes the declared type of the variable of that name."""
-        return self.is_typed(name) and any(
-            isinstance(variable, nodes.Name) and variable.id == name
-            for each in self.everywhere()
-            for variable in each.inner
-        )
+        return name in self.typed_names and name in self._comprehension_variables
 
-    def is_typed(self, name: str) -> bool:
-        return any(
-            getattr(node, "type", None)
-            or isinstance(binder, nodes.AnnotatedAssign)
+    @cached_property
+    def _comprehension_variables(self) -> set[str]:
+        variables = (variable for each in self.everywhere() for variable in each.inner)
+        return {each.id for each in variables if isinstance(each, nodes.Name)}
+
+    @cached_property
+    def typed_names(self) -> set[str]:
+        """The variables that are declared with a type or an annotation."""
+        return {
+            name
+            for name, bindings in self.bindings.items()
+            for node, binder in bindings
+            if getattr(node, "type", None)
             or getattr(node, "annotation", None)
-            for node, binder in self.bindings.get(name, ())
-        )
+            or isinstance(binder, nodes.AnnotatedAssign)
+        }
 
     def is_read(self, name: str) -> bool:
         return name in self.reads or name in self.captured

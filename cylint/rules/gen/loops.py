@@ -1,5 +1,8 @@
 """What the rules about loops and blocks share."""
 
+from bisect import bisect_left
+from operator import attrgetter
+
 from cylint.rules.context import Context
 from cylint.syntax import nodes
 from cylint.syntax.ranges import header_end, suite_end
@@ -26,4 +29,10 @@ def block_of(node: nodes.Node, ctx: Context) -> list[nodes.Stmt]:
     """The statements that stand in one block with this one. Empty for any other node."""
     owner = ctx.parent(node)
     bodies = blocks(owner) if isinstance(owner, nodes.Stmt) else [getattr(owner, "body", [])]
-    return next((each for each in bodies if isinstance(each, list) and node in each), [])
+    lists = (each for each in bodies if isinstance(each, list))
+    return next((each for each in lists if position_in(each, node) is not None), [])
+
+
+def position_in(block: list[nodes.Stmt], node: nodes.Node) -> int | None:
+    position = bisect_left(block, node.at, key=attrgetter("at"))
+    return position if node in block[position : position + 1] else None

@@ -59,7 +59,7 @@ def needless_index(loop: nodes.For, ctx: Context) -> Iterator[Finding]:
         if _is_stored(lookup, ctx) or isinstance(ctx.parent(lookup), nodes.AddressOf):
             continue
         span = ctx.span(lookup)
-        is_safe = kind in _SEQUENCES and not uses_of(ctx).is_typed(item)
+        is_safe = kind in _SEQUENCES and item not in uses_of(ctx).typed_names
         fix = Fix(f"use `{item}`", (Edit(span, item),), is_safe)
         can_fix = not is_marked_unused(item) and not _is_hidden(lookup, ctx)
         message = f"`{name}[{counter}]` is already in `{item}`"

@@ -4,7 +4,7 @@ from textwrap import dedent
 from cylint.findings import Finding, Fix, Span
 from cylint.rules.context import Context
 from cylint.rules.gen.literals import string_tokens
-from cylint.rules.gen.loops import block_of
+from cylint.rules.gen.loops import block_of, position_in
 from cylint.rules.gen.removal import owns_its_lines, replace_lines
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
@@ -46,7 +46,7 @@ def pointless_string(statement: nodes.ExprStatement, ctx: Context) -> Iterator[F
 
 def _documents_a_variable(statement: nodes.Stmt, ctx: Context) -> bool:
     body = block_of(statement, ctx)
-    position = body.index(statement)
+    position = position_in(body, statement)
     above = body[position - 1] if position else None
     return isinstance(above, _ASSIGNMENTS if ctx.function else _DECLARATIONS)
 

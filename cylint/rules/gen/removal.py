@@ -13,6 +13,7 @@ from cylint.syntax.source import SourceFile
 
 _CODE = re.compile(r"\S|\Z")
 _SEPARATOR = re.compile(r"[\s\\]*,[\s\\]*")
+_SEMICOLON_AFTER = re.compile(r"[ \t]*;(?P<next>[ \t]*(?=\S))?")
 _TRAILING_COMMA = re.compile(r"(?:[ \t]*,)?[ \t]*")
 
 
@@ -49,6 +50,15 @@ def replace_lines(source: SourceFile, statement: Span, lines: str) -> Edit:
 
 
 def remove_statement(source: SourceFile, statement: Span) -> Edit:
+    # Cython does not take `pass` beside a semicolon.
+    if after := _SEMICOLON_AFTER.match(source.skeleton, statement.end):
+        statement = Span(source.path, statement.start, after.end())
+        if after["next"] is not None:
+            return Edit(statement, "")
+    before = source.skeleton[source.line_start(statement.start) : statement.start].rstrip()
+    if before.endswith(";"):
+        semicolon = source.line_start(statement.start) + len(before) - 1
+        return Edit(Span(source.path, semicolon, statement.end), "")
     if not owns_its_lines(source, statement) or _is_alone_in_block(source, statement):
         return Edit(statement, "pass")
     return replace_lines(source, statement, "")

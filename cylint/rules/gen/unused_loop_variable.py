@@ -1,12 +1,18 @@
+from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 
 from cylint.findings import Finding, Fix
 from cylint.rules.context import Context
-from cylint.rules.gen.loops import block_of, body_range, loops_around
+from cylint.rules.gen.loops import block_of, body_range, loops_around, position_in
 from cylint.rules.gen.names import add_underscore, hides_reads, is_marked_unused, is_taken, uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.uses import Uses, target_names, within
 from cylint.syntax import nodes
+from cylint.syntax.walk import walk
+
+# How many reads of a name are traced back to a loop. A name with more gets no fix.
+_MAX_READS = 32
 
 
 @rule("GEN303")
@@ -56,7 +62,10 @@ def _is_read(name: str, loop: nodes.For, uses: Uses, ctx: Context) -> bool:
     reads = uses.reads.get(name, [])
     if within(reads, body_range(loop, ctx)) or name in uses.captured or name in uses.outer_names:
         return True
-    return any(_may_see(read, loop, uses, ctx) for read in reads)
+    outermost = [loop, *loops_around(loop, ctx)][-1]
+    following = (bisect_left(reads, each.at, key=attrgetter("at")) for each in {loop, outermost})
+    nearest = (read for first in following for read in reads[first : first + _MAX_READS])
+    return any(_may_see(read, loop, uses, ctx) for read in nearest)
 
 
 def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> bool:
@@ -74,7 +83,7 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
                 return False
         elif isinstance(binder, nodes.Assign) and binder not in around:
             block = block_of(binder, ctx)
-            if any(each in block for each in around):
+            if any(position_in(block, each) is not None for each in around):
                 return False
     return True
 
@@ -82,10 +91,12 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
 def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]:
     name, new_name = target.id, f"_{target.id}"
     bindings = uses.bindings.get(name, [])
-    is_typed = uses.is_typed(name)
+    is_typed = name in uses.typed_names
     if target in uses.inner:
-        is_free = new_name not in uses.bindings and not _is_mentioned(new_name, ctx)
+        is_free = new_name not in uses.bindings and not _is_nearby(new_name, target, ctx)
         return [target] if is_free and not is_typed else []
+    if len(uses.reads.get(name, ())) > _MAX_READS:
+        return []
     if not uses.is_function or (is_taken(new_name, uses, ctx) and not _is_spare(new_name, uses)):
         return []
     if not is_typed:
@@ -96,8 +107,10 @@ def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]
     return [each.node for each in bindings] if can_rename and is_alone else []
 
 
-def _is_mentioned(name: str, ctx: Context) -> bool:
-    return any(each.id == name for each in ctx.index.all(nodes.Name))
+def _is_nearby(name: str, target: nodes.Name, ctx: Context) -> bool:
+    """Whether the comprehension that binds the target mentions the name."""
+    owner = next(each for each in ctx.ancestors(target) if isinstance(each, nodes.Comprehension))
+    return any(isinstance(each, nodes.Name) and each.id == name for each in walk(owner))
 
 
 def _is_spare(name: str, uses: Uses) -> bool:
