@@ -12,3 +12,6 @@ class OwnershipOptions(Struct, frozen=True, rename="kebab", forbid_unknown_field
     borrowers: tuple[str, ...] = ()
     # Functions that keep the pointers they are given after they return.
     retainers: tuple[str, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((*self.allocators, self.releasers, self.borrowers, self.retainers))

@@ -37,6 +37,8 @@ class PathState(ABC):
         self.conditions: dict[str, bool] = {}
         # The jumps that wait for the `finally` blocks being run; None for no jump.
         self.pending: tuple[Jump | None, ...] = ()
+        # Set by a call that never returns.
+        self.has_ended = False
 
     def fork(self) -> Self:
         """An independent copy. Extend it to copy whatever a subclass changes in place."""
@@ -127,6 +129,7 @@ class PathWalker(ABC, Generic[State]):
             for state in states:
                 self.execute(statement, state)
                 self._note_assignments(statement, state)
+            states = [each for each in states if not each.has_ended]
             if kind := _JUMPS.get(type(statement)):
                 jump = Jump(kind, statement)
                 if self._handling and type(statement) is nodes.Raise and not statement.exception:

@@ -58,7 +58,7 @@ def walk(*roots: Node, skip: Iterable[type[Node]] = ()) -> list[Node]:
     return found
 
 
-def blocks(statement: Stmt) -> list[list[Stmt]]:
+def blocks(statement: Node) -> list[list[Stmt]]:
     """The lists of statements directly inside a compound statement, in source order."""
     match statement:
         case nodes.If():

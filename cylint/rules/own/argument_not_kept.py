@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding
+from cylint.flow.ownership import facts
+from cylint.rules.context import Context
+from cylint.rules.own.shared import inner_store, name_of, story
+from cylint.rules.registry import rule
+
+
+@rule("OWN008")
+def argument_not_kept(stored: facts.ArgumentNotKept, ctx: Context) -> Iterator[Finding]:
+    """A pointer into an argument is stored, and the argument is not.
+
+    The caller may drop the object as soon as the call returns, as in `Tag(name.encode())`. A
+    `char*` parameter of a `def` function points into such an object too.
+
+    Bad:
+        cdef class Tag:
+            cdef const char *name
+
+            def __cinit__(self, bytes name):
+                self.name = name
+
+    Good:
+        cdef class Tag:
+            cdef const char *name
+            cdef bytes name_bytes
+
+            def __cinit__(self, bytes name):
+                self.name_bytes = name
+                self.name = name
+
+    Not reported:
+        A copy, an address that is passed as an integer, and a pointer that a method sets only for
+        a call that it then makes, as with a C stream's input.
+    """
+    argument = name_of(stored.owner.ancestry[-1])
+    yield Finding(
+        stored.step.span,
+        f"`{stored.step.text}` stores a pointer into {argument}, which is not kept alive",
+        help=f"store {argument} in a field beside the pointer, or copy the data",
+        related=story(inner_store(stored.store)),
+    )

@@ -1,0 +1,97 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding
+from cylint.flow.ownership.classes import field_path, methods_called
+from cylint.flow.ownership.library import c_function_name
+from cylint.flow.ownership.memory import Step
+from cylint.rules.context import Context
+from cylint.rules.own.gc_clearing import add_no_gc_clear, is_cleared_by_collector
+from cylint.rules.own.shared import story
+from cylint.rules.registry import rule
+from cylint.semantic import types
+from cylint.semantic.scopes import FunctionScope
+from cylint.syntax import nodes
+from cylint.syntax.walk import walk
+
+
+@rule("OWN020")
+def dealloc_uses_cleared_attribute(method: nodes.FunctionDef, ctx: Context) -> Iterator[Finding]:
+    """`__dealloc__` needs a Python attribute that the garbage collector may have cleared.
+
+    When the object dies as part of a reference cycle, its Python attributes are set to None
+    first. The clean-up then crashes, or behind an `is not None` test, is skipped.
+
+    Bad:
+        cdef class Lease:
+            cdef object pool
+            cdef int ticket
+
+            def __dealloc__(self):
+                if self.pool is not None:
+                    self.pool.give_back(self.ticket)
+
+    Good:
+        cimport cython
+
+        @cython.no_gc_clear
+        cdef class Lease:
+            cdef object pool
+            cdef int ticket
+
+            def __dealloc__(self):
+                if self.pool is not None:
+                    self.pool.give_back(self.ticket)
+
+    Not reported:
+        C fields, `bytes` and `str` fields, `self.x = None`, and a class with `no_gc_clear` or
+        `no_gc`, here or in its .pxd.
+
+    Fix:
+        Unsafe. Adds `@cython.no_gc_clear`; a cycle made only of such objects is never collected.
+    """
+    if method.name != "__dealloc__" or ctx.function is None:
+        return
+    reported = set()
+    for function in methods_called(ctx.function):
+        for use in sorted(function.index.all(nodes.Attribute), key=lambda each: each.at):
+            field = function.resolve(use)
+            if (
+                field in reported
+                or field_path(function, use.value) != ()
+                or not is_cleared_by_collector(field)
+            ):
+                continue
+            if _is_needed(use, function):
+                reported.add(field)
+                step, is_here = Step(use, function), function is ctx.function
+                yield Finding(
+                    step.span if is_here else ctx.name_span(method),
+                    f"`__dealloc__` needs `{step.text}`, which the collector may have cleared",
+                    help="add `@cython.no_gc_clear` to the class, or use only C fields",
+                    related=() if is_here else story((step, "used here")),
+                    fix=add_no_gc_clear(getattr(field.scope, "symbol", None), ctx)
+                    if field
+                    else None,
+                )
+
+
+def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
+    """Whether the object is put to work, or decides whether something is released."""
+    parents = function.index.parents
+    parent = parents[use]
+    while isinstance(parent, nodes.Cast):
+        parent = parents[parent]
+    match parent:
+        case nodes.Attribute(name=name):
+            # Emptying a container is what the collector has done already.
+            return name != "clear" or not isinstance(function.type_of(use), types.PyType)
+        case nodes.Call() | nodes.Index() | nodes.For() | nodes.ForClause() | nodes.WithItem():
+            return True
+        case nodes.Assign(value=value) | nodes.CVariable(value=value):
+            return value is use
+    while isinstance(parent, nodes.Expr):
+        parent = parents[parent]
+    if not isinstance(parent, nodes.Branch):
+        return False
+    calls = (each for each in walk(parents[parent]) if isinstance(each, nodes.Call))
+    return any(c_function_name(function, each) and each.at > use.at for each in calls)

@@ -1,0 +1,107 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Fix
+from cylint.flow.conditions import spelling
+from cylint.flow.ownership import facts
+from cylint.flow.ownership.classes import field_path
+from cylint.rules import edits
+from cylint.rules.context import Context
+from cylint.rules.own.shared import story
+from cylint.rules.registry import rule
+from cylint.semantic import types
+from cylint.syntax import nodes
+
+
+@rule("OWN003")
+def freed_field_left_set(left: facts.FieldLeftSet, ctx: Context) -> Iterator[Finding]:
+    """A method frees a field, then returns or raises with the field still set.
+
+    `__dealloc__`, or the next call, frees the block again. The same goes for a second field that
+    points at the block and is repaired only if nothing raises.
+
+    Bad:
+        from libc.stdlib cimport free
+
+        cdef class Cache:
+            cdef int *slots
+
+            def clear(self):
+                free(self.slots)
+
+            def __dealloc__(self):
+                free(self.slots)
+
+    Good:
+        from libc.stdlib cimport free
+
+        cdef class Cache:
+            cdef int *slots
+
+            def clear(self):
+                free(self.slots)
+                self.slots = NULL
+
+            def __dealloc__(self):
+                free(self.slots)
+
+    Not reported:
+        A method that lowers the flag which `__dealloc__` tests, and a `cdef` helper whose callers
+        repair the field.
+
+    Fix:
+        Sets the field to NULL right after the release. It is unsafe for a second field, since a
+        length stored beside that may need resetting too.
+    """
+    freed = left.release.argument
+    field = (
+        left.alias.text
+        if left.alias
+        else ctx.text(freed)
+        if freed and field_path(left.step.function, freed)
+        else left.field.path
+    )
+    when = "raises" if left.leaves_at else "returns"
+    yield Finding(
+        left.step.span,
+        f"`{field}` still points at freed memory when `{left.step.function.name}` {when}",
+        help="set it to NULL right after the release",
+        related=story(
+            (left.leaves_at, "the exception leaves from here"), (left.alias, "repaired only here")
+        ),
+        fix=_set_to_null(left, ctx),
+    )
+
+
+def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
+    node = left.step.node
+    statement = node if isinstance(node, nodes.Delete) else ctx.parent(node)
+    field = left.alias.node if left.alias else left.release.argument
+    if not isinstance(statement, nodes.ExprStatement | nodes.Delete) or not isinstance(
+        field, nodes.Attribute
+    ):
+        return None
+    if not field_path(left.step.function, field) or not isinstance(
+        ctx.type_of(field), types.Pointer
+    ):
+        return None
+    edit = edits.insert_after(ctx, statement, f"{ctx.text(field)} = NULL")
+    # Code that goes on to test or compare the stale pointer would see another value.
+    is_read_later = any(
+        each.at > edit.span.start
+        and spelling(each) == spelling(field)
+        and not _is_target(each, ctx)
+        and not _is_in_other_branch(each, statement, ctx)
+        for each in ctx.index.all(nodes.Attribute)
+    )
+    is_safe = left.alias is None and (not is_read_later or left.leaves_at is not None)
+    return Fix(f"Set `{ctx.text(field)}` to NULL", (edit,), safe=is_safe)
+
+
+def _is_target(expr: nodes.Expr, ctx: Context) -> bool:
+    parent = ctx.parent(expr)
+    return isinstance(parent, nodes.Assign) and expr in parent.targets
+
+
+def _is_in_other_branch(expr: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> bool:
+    around = set(ctx.ancestors(statement))
+    return isinstance(next(each for each in ctx.ancestors(expr) if each in around), nodes.If)

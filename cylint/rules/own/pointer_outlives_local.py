@@ -1,0 +1,37 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding
+from cylint.flow.ownership import facts
+from cylint.rules.context import Context
+from cylint.rules.own.shared import inner_store, local_behind, story
+from cylint.rules.registry import rule
+
+
+@rule("OWN009")
+def pointer_outlives_local(pointer: facts.PointerOutlivesLocal, ctx: Context) -> Iterator[Finding]:
+    """A pointer into a local is returned, or stored where it outlasts the call.
+
+    The local may be a C variable, a `vector` or `string`, a `bytes` object, an array or a helper
+    object. It is gone when the function returns.
+
+    Bad:
+        cdef const char *ascii_of(str word):
+            encoded = word.encode("ascii")
+            return encoded
+
+    Good:
+        cdef bytes ascii_of(str word):
+            return word.encode("ascii")
+
+    Not reported:
+        Literals, an owner that is stored or returned beside the pointer, and a pointer that is set
+        only for a call that the function then makes.
+    """
+    local = local_behind(pointer.value, pointer.owner)
+    verb = "stores" if pointer.store else "returns"
+    yield Finding(
+        pointer.step.span,
+        f"`{pointer.step.text}` {verb} a pointer into {local}, which dies with the call",
+        help="keep the owner for as long as the pointer, or copy the data",
+        related=story((pointer.owner.origin, "the owner is made here"), inner_store(pointer.store)),
+    )

@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding
+from cylint.flow.ownership import facts
+from cylint.rules.context import Context
+from cylint.rules.own.shared import inner_store, name_of, story
+from cylint.rules.registry import rule
+
+
+@rule("OWN005")
+def two_owners(shared: facts.TwoOwners, ctx: Context) -> Iterator[Finding]:
+    """One block is put in two fields that `__dealloc__` frees.
+
+    Whichever object dies first frees it under the other, which then frees it again.
+
+    Bad:
+        from libc.stdlib cimport free
+
+        cdef class Row:
+            cdef int *cells
+
+            def copy(self):
+                cdef Row twin = Row.__new__(Row)
+                twin.cells = self.cells
+                return twin
+
+            def __dealloc__(self):
+                free(self.cells)
+
+    Good:
+        from libc.stdlib cimport free
+
+        cdef class Row:
+            cdef int *cells
+
+            def take(self):
+                cdef Row heir = Row.__new__(Row)
+                heir.cells = self.cells
+                self.cells = NULL
+                return heir
+
+            def __dealloc__(self):
+                free(self.cells)
+
+    Not reported:
+        A transfer that clears the source, a flag that tells `__dealloc__` not to free, and a handle
+        that is retained or counted.
+    """
+    owner = name_of(shared.first_owner.keeper)
+    yield Finding(
+        shared.step.span,
+        f"`{shared.step.text}` gives a second owner to memory that {owner} frees",
+        help="copy the block, or clear the first owner's field",
+        related=story(
+            inner_store(shared.store), (shared.second_release, "each owner frees it here")
+        ),
+    )

@@ -1,0 +1,143 @@
+from collections.abc import Iterator
+
+from cylint.findings import Finding, Fix
+from cylint.flow.ownership import facts
+from cylint.flow.ownership.calls import constructed_class
+from cylint.flow.ownership.library import all_functions, assignments
+from cylint.flow.ownership.memory import Kind
+from cylint.rules import edits
+from cylint.rules.context import Context
+from cylint.rules.own.shared import inner_store, name_of, story
+from cylint.rules.registry import rule
+from cylint.semantic import types
+from cylint.semantic.expressions import bound_arguments
+from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.symbols import Function, Variable
+from cylint.syntax import nodes
+
+
+@rule("OWN006")
+def view_without_owner(view: facts.ViewWithoutOwner, ctx: Context) -> Iterator[Finding]:
+    """A wrapper, memoryview or array over `self`'s memory gets out without a reference to `self`.
+
+    Once `self` is collected, as in `make_box().corner`, it reads and writes freed memory.
+
+    Bad:
+        cdef class Cell:
+            cdef int *value
+            cdef object owner
+
+        cdef Cell cell_at(int *value, owner=None):
+            cdef Cell cell = Cell.__new__(Cell)
+            cell.value = value
+            cell.owner = owner
+            return cell
+
+        cdef class Pair:
+            cdef int values[2]
+
+            def first(self):
+                return cell_at(&self.values[0])
+
+    Good:
+        cdef class Cell:
+            cdef int *value
+            cdef object owner
+
+        cdef Cell cell_at(int *value, owner=None):
+            cdef Cell cell = Cell.__new__(Cell)
+            cell.value = value
+            cell.owner = owner
+            return cell
+
+        cdef class Pair:
+            cdef int values[2]
+
+            def first(self):
+                return cell_at(&self.values[0], self)
+
+    Not reported:
+        A factory that copies, an owner or a NumPy base that is set afterwards, a view that is only
+        used inside the method, and memory that the class is not seen to own.
+
+    Fix:
+        Passes `self` where the factory has an unused owner parameter and keeps it. That is safe if
+        the factory only stores it and the class never reads it.
+    """
+    subject = view.keeper.origin if view.keeper.kind is Kind.CREATED else None
+    step = subject or view.step
+    yield Finding(
+        step.span,
+        f"`{step.text}` points into {name_of(view.owner)} and does not keep it alive",
+        help="store a reference to the owner in it, or return a copy",
+        related=story(inner_store(view.store)),
+        fix=_pass_owner(step.node, ctx) if isinstance(step.node, nodes.Call) else None,
+    )
+
+
+def _pass_owner(call: nodes.Call, ctx: Context) -> Fix | None:
+    function, cls = ctx.function, constructed_class(ctx.scope, call)
+    callee = (cls.member("__cinit__") or cls.member("__init__")) if cls else ctx.scope.callee(call)
+    factory = callee.definition if isinstance(callee, Function) else None
+    if not (function and function.self_parameter and factory and isinstance(callee, Function)):
+        return None
+    given = bound_arguments(ctx.scope, call, callee)
+    given_names = {
+        factory.parameters[each + bool(cls and each < len(call.args))].name
+        for each in given
+        if each + bool(cls) < len(factory.parameters) or each >= len(call.args)
+    }
+    candidates = [
+        (parameter, target)
+        for parameter in factory.parameters
+        for target, value in assignments(factory)
+        if isinstance(target, nodes.Attribute)
+        and factory.resolve(value) is parameter
+        and parameter.name not in given_names
+        and _may_take(parameter, function)
+    ]
+    if (
+        len(candidates) != 1
+        or not (call.args or call.keywords)
+        or any(isinstance(each, nodes.Starred) for each in call.args)
+        or any(each.name is None for each in call.keywords)
+    ):
+        return None
+    parameter, field = candidates[0]
+    # A C function's optional arguments cannot be skipped.
+    if not callee.is_def and factory.parameters.index(parameter) != len(given):
+        return None
+    last = ctx.span([*call.args, *call.keywords][-1])
+    if ctx.source.skeleton[last.end : ctx.span(call).end].count(")") != 1:
+        return None
+    instance = function.self_parameter.name
+    edit = edits.insert(ctx.source, last.end, f", {parameter.name}={instance}")
+    return Fix(
+        f"Pass `{instance}` as `{parameter.name}`",
+        (edit,),
+        _is_only_kept(parameter, field, factory),
+    )
+
+
+def _may_take(parameter: Variable, method: FunctionScope) -> bool:
+    default = getattr(parameter.node, "default", None)
+    fits = parameter.type is types.OBJECT or (
+        method.owner is not None and parameter.type in method.owner.lineage
+    )
+    return fits and isinstance(default, nodes.Constant) and default.value == "None"
+
+
+def _is_only_kept(parameter: Variable, field: nodes.Attribute, factory: FunctionScope) -> bool:
+    declared = factory.resolve(field)
+    if (
+        not isinstance(declared, Variable)
+        or declared.visibility != "private"
+        or declared.scope.module.is_interface
+    ):
+        return False
+    uses = [each for each in factory.index.all(nodes.Name) if each.id == parameter.name]
+    return len(uses) == 1 and not any(
+        each.name == field.name and each not in getattr(function.index.parents[each], "targets", ())
+        for function in all_functions(factory.module)
+        for each in function.index.all(nodes.Attribute)
+    )
