@@ -69,7 +69,7 @@ def test_a_rule_that_throws_loses_no_other_finding(toys):
         ("", [1, 2]),
         ("--select TOY002", [2]),
         ("--select risky,replaced", [1, 2]),
-        ("--select ALL", [1, 2]),
+        ("--select ALL --ignore GEN", [1, 2]),
         ("--select TOY00", [1, 2]),
         ("--extend-select picky", [1, 2, 3]),
         ("--ignore TOY001", [2]),
