@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
-from cylint.rules.gen.names import module_uses, uses_of
+from cylint.rules.gen.names import module_uses, used_names, uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.types import PY_TYPES
 from cylint.syntax import nodes
@@ -29,8 +29,7 @@ def comma_after_base_type(declaration: nodes.CDeclaration, ctx: Context) -> Iter
             return items
 
     Not reported:
-        Untyped variables declared together, as in `cdef first, last`, and a variable with a
-        type's name that is assigned somewhere.
+        Untyped variables declared together, as in `cdef first, last`, if the first is used.
 
     Fix:
         Removes the comma. Unsafe, because the variables become typed.
@@ -41,7 +40,7 @@ def comma_after_base_type(declaration: nodes.CDeclaration, ctx: Context) -> Iter
     name, second = first.name, declaration.variables[1]
     if _is_assigned(name, ctx) or (ctx.cls and not ctx.function and f".{name}" in ctx.source.text):
         return
-    if _names_a_type(name, ctx):
+    if _names_a_type(name, ctx) or _is_never_read(name, ctx):
         comma = ctx.source.skeleton.index(",", first.at, second.at)
         span = Span(ctx.source.path, comma, comma + 1)
         edit = Edit(span, "" if ctx.source.text[span.end].isspace() else " ")
@@ -71,3 +70,11 @@ def _names_a_type(name: str, ctx: Context) -> bool:
         for file in module_uses(module)
         for binding in file.bindings.get(name, ())
     )
+
+
+def _is_never_read(name: str, ctx: Context) -> bool:
+    """A private variable that nothing mentions is a type whose cimport is out of sight."""
+    if ctx.function:
+        return not uses_of(ctx).is_read(name)
+    is_private = ctx.scope is ctx.module and ctx.module.path.suffix == ".pyx"
+    return is_private and name not in used_names(ctx.module)
