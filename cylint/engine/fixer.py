@@ -105,7 +105,6 @@ class Fixer:
             self._apply(plan, results)
         for path in plan.edits:
             self._abandon(path, f"internal error: its fixes do not settle in {MAX_ROUNDS} rounds")
-        self.lint()
 
     def write(self) -> None:
         from cylint.engine.writing import rewrite_together

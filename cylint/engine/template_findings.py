@@ -21,6 +21,9 @@ _DEFINED_NAME = re.compile(
     r"\b(?:class|struct|union|def) +(\w+)|^ *cp?def [^=(\n]*?(\w+)\(", re.MULTILINE
 )
 _REST_OF_TYPE = re.compile(r"\w*(?:[*&]* *[>\[]|[ *&]+(?!(?:and|or|if|else|in|is|for)\b)\w|\()")
+_RELEASE_BEFORE = re.compile(r"(?:free|release|destroy|close)\w*\((?:self\.)?\Z", re.IGNORECASE)
+_RESET_AFTER = re.compile(r" *= *NULL\b")
+_DESTRUCTOR = re.compile(r"\s*def __de(?:alloc|l)__")
 _WORD = re.compile(r"\w+")
 
 
@@ -56,20 +59,26 @@ class _Judge:
         self._any_placeholder = re.compile("|".join(longest_first) or "(?!)")
         text = variant.source.text
         self._defined = {first or second for first, second in _DEFINED_NAME.findall(text)}
-        # Definitions with statements that are unknown, and with member names that may be.
-        self._opaque = {
-            start
-            for tag in shown
-            if stands_alone(source.text, tag)
-            for start in self._definitions.around(tag.start)[-1:]
-        }
+        self._opaque = {start for tag in shown for start in self._obscured_by(tag, text)}
+        # Definitions where a placeholder may be the name of a member.
         self._open_ended = {
             start
             for tag in shown
             if variant.source.skeleton[tag.start] == "T" and not self._is_type_or_callee(text, tag)
             for start in self._definitions.around(tag.start)[:1]
         }
+        # Tags that the variant does not show as a name, so that a fix cannot carry them along.
         self._lost = [tag for tag in structure.tags if text[tag.start] != "T"]
+
+    def _obscured_by(self, tag: Tag, text: str) -> tuple[int, ...]:
+        """The definitions of which a placeholder hides what they do."""
+        enclosing = self._definitions.around(tag.start)
+        if _RELEASE_BEFORE.search(text, self._source.line_start(tag.start), tag.start):
+            return enclosing
+        if stands_alone(self._source.text, tag) or _RESET_AFTER.match(text, tag.end):
+            in_destructor = enclosing and _DESTRUCTOR.match(text, enclosing[-1])
+            return enclosing if in_destructor else enclosing[-1:]
+        return ()
 
     @staticmethod
     def _is_type_or_callee(text: str, tag: Tag) -> bool:

@@ -128,3 +128,43 @@ def test_a_template_gives_way_to_its_output_unless_it_is_named(toys):
     assert toys.places("a.pyx.in") == [("a.pyx.in", 1)]
     toys.write({".gitignore": "a.pyx"})
     assert toys.places() == [("a.pyx.in", 1)]
+
+
+OWNER = """\
+from libc.stdlib cimport free, malloc
+
+{{for name, t in kinds}}
+cdef class Buffer{{name}}:
+    cdef {{t}}* data
+
+    def __cinit__(self):
+        self.data = <{{t}}*>malloc({{size}} * sizeof({{t}}))
+
+    def __dealloc__(self):
+        %s
+
+    def close(self):
+        %s
+{{endfor}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("dealloc", "close"),
+    [
+        ("free(self.{{field}})", "pass"),
+        ("{{cleanup}}", "pass"),
+        ("{{if a}}free(self.data){{else}}free(<void*>self.data){{endif}}", "pass"),
+        ("free(self.data)", "free(self.data); self.{{field}} = NULL"),
+        ("free(self.data)", "free(self.data)\n        {{reset}}"),
+    ],
+)
+def test_ownership_that_a_tag_may_put_right_is_not_reported(workspace, dealloc, close):
+    assert rows(workspace, OWNER % (dealloc, close)) == []
+
+
+def test_a_real_bug_in_a_template_is_found_and_fixed(workspace):
+    freed = "free(self.data)"
+    assert rows(workspace, OWNER % (freed, freed)) == [14]
+    assert workspace.run("--fix").exit_code == 0
+    assert workspace.read("a.pyx.in") == OWNER % (freed, f"{freed}\n        self.data = NULL")
