@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import count
+from operator import or_
 from typing import Self
 
 from cylint.flow.initialisation_uses import Use, ancestors, overlap, uses_of
@@ -15,6 +19,7 @@ from cylint.semantic.types import Array, Pointer, Primitive
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
 
+_LOOPS = (nodes.For, nodes.While)
 _BRANCHES = (nodes.If, nodes.Match, nodes.Handler)
 
 
@@ -22,45 +27,36 @@ _BRANCHES = (nodes.If, nodes.Match, nodes.Handler)
 class Written:
     """What holds a value at one point: on every path there, and on at least one."""
 
-    surely: frozenset[MemberPath] = frozenset()
-    maybe: frozenset[MemberPath] = frozenset()
-
-    def joined(self, other: Written) -> Written:
-        return Written(self.surely & other.surely, self.maybe | other.maybe)
+    surely: frozenset[MemberPath]
+    maybe: frozenset[MemberPath]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Local:
     """A C local that is declared without a value."""
 
     variable: Variable
     function: FunctionScope
     uses: list[Use]
+    walker: _Walker
 
     def written_at(self, uses: list[Use]) -> dict[Use, Written]:
         """The state before each of these uses, if any path reaches it."""
-        walker = _Walker(self)
-        walker.run(self.function.node.body, _State())
-        reached = (use for use in uses if use in walker.before)
-        return {use: self._with_earlier_rounds(use, walker.before[use]) for use in reached}
+        before, bits = self.walker.before, self.walker.bits[self.variable]
 
-    def _with_earlier_rounds(self, use: Use, written: Written) -> Written:
-        """The walker goes round a loop only so often."""
-        around = ancestors(use.node, self.function)
-        loops = [each for each in around if isinstance(each, nodes.For | nodes.While)]
-        if not loops:
-            return written
-        in_loop = {
-            each.path
-            for each in self.uses
-            if each.may_write
-            and each.node is not use.node
-            and loops[-1] in ancestors(each.node, self.function)
-        }
-        return Written(written.surely, written.maybe | in_loop)
+        def paths(mask: int) -> frozenset[MemberPath]:
+            return frozenset(path for path, bit in bits.items() if mask >> bit & 1)
+
+        return {use: Written(*map(paths, before[use])) for use in uses if use in before}
 
 
-def unfilled_locals(function: FunctionScope) -> Iterator[Local]:
+def unfilled_locals(function: FunctionScope) -> list[Local]:
+    candidates = dict(_candidates(function))
+    walker = _Walker(function, candidates)
+    return [Local(variable, function, uses, walker) for variable, uses in candidates.items()]
+
+
+def _candidates(function: FunctionScope) -> Iterator[tuple[Variable, list[Use]]]:
     """Structs, and numbers whose address is taken. Those that start with a value are left out."""
     index = function.index
     declared = [each.name for each in index.all(nodes.CVariable) if each.value is None]
@@ -79,7 +75,7 @@ def unfilled_locals(function: FunctionScope) -> Iterator[Local]:
         if is_scalar or struct_of(variable):
             uses = uses_of(variable, function)
             if len(uses) == 1 or (uses and not _is_filled_first(uses[0], function)):
-                yield Local(variable, function, [_followed(each, function) for each in uses])
+                yield variable, [_followed(each, function) for each in uses]
 
 
 def struct_of(variable: Variable) -> Struct | None:
@@ -120,7 +116,9 @@ def _is_filled_first(first: Use, function: FunctionScope) -> bool:
 
 
 class _State(PathState):
-    written = Written()
+    """One bit for each member of each local that the function writes."""
+
+    surely = maybe = 0
 
     def key(self) -> Hashable:
         """All paths merge, so none is ever dropped."""
@@ -128,29 +126,65 @@ class _State(PathState):
 
     def absorb(self, other: Self) -> None:
         super().absorb(other)
-        self.written = self.written.joined(other.written)
+        self.surely &= other.surely
+        self.maybe |= other.maybe
 
 
 class _Walker(PathWalker[_State]):
-    def __init__(self, local: Local) -> None:
+    """Walks a function once for all its locals, when a rule first asks."""
+
+    def __init__(self, function: FunctionScope, uses: dict[Variable, list[Use]]) -> None:
         super().__init__()
-        self.before: dict[Use, Written] = {}
-        self.inside: dict[nodes.Node, list[Use]] = {}
-        for use in local.uses:
-            for node in (use.node, *ancestors(use.node, local.function)):
-                self.inside.setdefault(node, []).append(use)
-                if isinstance(node, nodes.Stmt):
-                    break
+        self.function = function
+        self.uses = uses
+        self.bits: dict[Variable, dict[MemberPath, int]] = defaultdict(dict)
+        self._masks: dict[Use, int] = {}
+        self._inside: dict[nodes.Node, list[Use]] = defaultdict(list)
+        self._seen: dict[Use, tuple[int, int]] = {}
+
+    @cached_property
+    def before(self) -> dict[Use, tuple[int, int]]:
+        """The bits that are surely set, and maybe set, at each use."""
+        self._number_writes()
+        loops = {use: self._register(use) for uses in self.uses.values() for use in uses}
+        self.run(self.function.node.body, _State())
+        # The walker goes round a loop only so often, so add what any round may write.
+        in_loop: dict[nodes.Node | None, int] = defaultdict(int)
+        for use, mask in self._masks.items():
+            in_loop[loops[use]] |= mask if loops[use] else 0
+        return {
+            use: (surely, maybe | in_loop[loops[use]])
+            for use, (surely, maybe) in self._seen.items()
+        }
+
+    def _number_writes(self) -> None:
+        numbers = count()
+        for variable, uses in self.uses.items():
+            for use in filter(lambda each: each.may_write, uses):
+                bit = self.bits[variable].setdefault(use.path, next(numbers))
+                self._masks[use] = 1 << bit
+
+    def _register(self, use: Use) -> nodes.Node | None:
+        """List a use under all that is around it in its statement. Gives its outermost loop."""
+        around = [use.node, *ancestors(use.node, self.function)]
+        for node in around:
+            self._inside[node].append(use)
+            if isinstance(node, nodes.Stmt):
+                break
+        return next((each for each in around[::-1] if isinstance(each, _LOOPS)), None)
 
     def execute(self, statement: nodes.Node, state: _State) -> None:
-        uses = self.inside.get(statement, [])
+        uses = self._inside.get(statement, [])
+        # In `f(&x, x.a)` there is no telling which comes first.
+        lending = {use.node: self._masks[use] for use in uses if use.kind == "lend"}
+        all_lent = reduce(or_, lending.values(), 0)
         for use in uses:
-            # In `fill(&x) and x.a`, or `f(&x, x.a)`, there is no telling which comes first.
-            lent = {each.path for each in uses if each.kind == "lend" and each.node is not use.node}
-            now = Written(state.written.surely | lent, state.written.maybe | lent)
-            self.before[use] = now.joined(self.before.get(use, now))
-        if paths := {use.path for use in uses if use.may_write}:
-            state.written = Written(state.written.surely | paths, state.written.maybe | paths)
+            lent = all_lent & ~lending.get(use.node, 0)
+            surely, maybe = self._seen.get(use, (-1, 0))
+            self._seen[use] = surely & (state.surely | lent), maybe | state.maybe | lent
+        if written := reduce(or_, (self._masks.get(use, 0) for use in uses), 0):
+            state.surely |= written
+            state.maybe |= written
             if self.try_depth:
                 self.throw(statement, state)
 

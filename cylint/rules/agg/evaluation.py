@@ -8,7 +8,7 @@ from cylint.rules.context import Context
 from cylint.semantic.symbols import Enum, EnumMember, Imported, Struct, Variable
 from cylint.semantic.types import Array, Pointer, Primitive
 from cylint.syntax import nodes
-from cylint.syntax.walk import children, dotted_name, walk
+from cylint.syntax.walk import NodeIndex, children, dotted_name, walk
 
 _LITERALS = (nodes.Number, nodes.String, nodes.Constant, nodes.SizeOf)
 _CONTAINERS = (nodes.List, nodes.Tuple, nodes.Dict, nodes.DictItem, nodes.Keyword)
@@ -64,7 +64,7 @@ def fills_unnoticed(target: nodes.Name, value: nodes.Expr, ctx: Context) -> bool
     has_closure = any(kind in ctx.index.by_kind for kind in (nodes.FunctionDef, nodes.Lambda))
     if (catches or has_closure) and not _only_reads(value, ctx):
         return False
-    return all(isinstance(ctx.parent(each), nodes.Call) for each in _addresses(target.id, ctx))
+    return _takers_of_address(target.id, ctx) <= {nodes.Call}
 
 
 def mentions(expr: nodes.Expr, name: str) -> bool:
@@ -161,7 +161,7 @@ def _is_fixed(node: nodes.Node, ctx: Context) -> bool:
         and variable.scope is ctx.function
         and isinstance(variable.type, _C_VALUES)
         and not isinstance(getattr(variable.node, "type", None), nodes.ReferenceType)
-        and not _addresses(node.id, ctx)
+        and not _takers_of_address(node.id, ctx)
     )
 
 
@@ -182,10 +182,17 @@ def _only_reads(node: nodes.Node, ctx: Context) -> bool:
     return False
 
 
-def _addresses(name: str, ctx: Context) -> list[nodes.Expr]:
-    """Every expression in this scope that points into the variable."""
-    uses = ctx.project.shared(mentions_by_name, ctx.index).get(name, [])
-    return [address for use in uses if (address := _address(use, ctx))]
+def _takers_of_address(name: str, ctx: Context) -> set[type]:
+    """The kinds of node that are given a pointer into the variable."""
+    known = ctx.project.shared(_known_takers, ctx.index)
+    if name not in known:
+        uses = ctx.project.shared(mentions_by_name, ctx.index).get(name, [])
+        known[name] = {type(ctx.parent(each)) for use in uses if (each := _address(use, ctx))}
+    return known[name]
+
+
+def _known_takers(index: NodeIndex) -> dict[str, set[type]]:
+    return {}
 
 
 def _address(use: nodes.Expr, ctx: Context) -> nodes.Expr | None:

@@ -20,6 +20,7 @@ class Gaps:
         self.local = local
         self.struct = struct
         self.function = local.function
+        self._skipping: dict[MemberPath, nodes.If | None] = {}
 
     @property
     def layout(self) -> Layout:
@@ -82,27 +83,33 @@ class Gaps:
         return is_tag and tag.name in names and len(names) == 2
 
     def _is_skipped_by_mistake(self, gap: MemberPath, read: Use) -> bool:
+        if gap not in self._skipping:
+            self._skipping[gap] = self._choice_that_skips(gap)
+        choice = self._skipping[gap]
+        if choice is None or choice.at > read.node.at:
+            return False
+        around = ancestors(read.node, self.function)
+        guards = {each for each in around if isinstance(each, nodes.If)}
+        is_unguarded = guards.issubset(ancestors(choice, self.function))
+        return is_unguarded and not self._tells_reader(choice, read)
+
+    def _choice_that_skips(self, gap: MemberPath) -> nodes.If | None:
+        """The one `if` that holds all writes to a member, unless it sets a flag with them."""
         writes = [each for each in self.local.uses if each.may_write]
-        filling = [each for each in writes if overlap(each.path, gap)]
-        choices = {self._choice_around(each) for each in filling}
+        choices = {self._choice_around(each) for each in writes if overlap(each.path, gap)}
         choice = choices.pop() if len(choices) == 1 else None
-        if choice is None or choice.compile_time or choice.at > read.node.at:
-            return False
-        guards = {
-            each for each in ancestors(read.node, self.function) if isinstance(each, nodes.If)
-        }
-        if not guards.issubset(ancestors(choice, self.function)):
-            return False
+        if choice is None or choice.compile_time:
+            return None
         inside = [each for each in writes if choice in ancestors(each.node, self.function)]
         if choice.orelse:
             # A branch that writes nothing may end in a call that never returns.
             statements = {self.function.index.parents[each.node] for each in inside}
             if any(statements.isdisjoint(block) for block in blocks(choice)):
-                return False
+                return None
         elif len(choice.branches) > 1:
-            return False
-        others = [each for each in inside if each not in filling]
-        return not any(map(self._sets_a_flag, others)) and not self._tells_reader(choice, read)
+            return None
+        others = (each for each in inside if not overlap(each.path, gap))
+        return None if any(map(self._sets_a_flag, others)) else choice
 
     def _choice_around(self, write: Use) -> nodes.If | None:
         """The `if` that a write stands directly in."""

@@ -47,8 +47,8 @@ def omitted_members(initialiser: Initialiser, ctx: Context) -> Iterator[Finding]
         order and with their comments. It never fills in the missing members: in a flattened
         union that would overwrite the good arm. The fix is unsafe where the values would be
         evaluated earlier than other calls in the statement, or when they were not before. There
-        is none in a `while` test, a comprehension, a lambda or a `prange`, or for a struct that
-        may hold a C++ object.
+        is none in a `while` test, a comprehension, a lambda or a `prange`, for a table of more
+        than 200 values, or for a struct that may hold a C++ object.
     """
     if names := tuple(map(".".join, initialiser.omitted)):
         members = initialiser.layout.named

@@ -1,6 +1,7 @@
 """The fix for an initialiser: declare a variable, zero it, and assign its members."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,18 +17,25 @@ from cylint.rules.context import Context
 from cylint.semantic.headers.layouts import stand_ins
 from cylint.semantic.scopes import Module
 from cylint.semantic.symbols import Struct
-from cylint.semantic.types import Array, Pointer, Type
+from cylint.semantic.types import Array, Type
 from cylint.syntax import nodes
+from cylint.syntax.walk import NodeIndex
 
 HELP = "zero a variable with `memset`, then assign the members one by one"
+# A longer table is better left a table.
+_MOST_ASSIGNMENTS = 200
 _MESSAGE = "Zero a variable and assign its members"
 
 
 def rewrite(initialiser: Initialiser, ctx: Context) -> Fix | None:
     """A nested initialiser is rewritten together with the ones around it."""
-    try:
-        fix = _Rewrite(_outermost(initialiser.node, ctx), ctx).fix()
-    except NoRewrite:
+    root = _outermost(initialiser.node, ctx)
+    fixes = ctx.project.shared(_ScopeFixes, ctx.index).by_root
+    if root not in fixes:
+        fixes[root] = None
+        with suppress(NoRewrite):
+            fixes[root] = _Rewrite(root, ctx).fix()
+    if (fix := fixes[root]) is None:
         return None
     # If these are arms of one union, the last assignment still wins, and nothing says so any more.
     gives_stand_in = any(each.name in initialiser.values for each in stand_ins(initialiser.struct))
@@ -40,14 +48,10 @@ def _outermost(expr: nodes.Expr, ctx: Context) -> nodes.Expr:
     parent = ctx.parent(expr)
     if isinstance(parent, nodes.Keyword | nodes.DictItem):
         parent = ctx.parent(parent)
-    if isinstance(parent, nodes.Expr) and initialiser_at(parent, ctx):
+    if isinstance(parent, nodes.List) or (
+        isinstance(parent, nodes.Expr) and initialiser_at(parent, ctx)
+    ):
         return _outermost(parent, ctx)
-    if isinstance(parent, nodes.List):
-        kind = destination_type(parent, ctx)
-        if isinstance(kind, Pointer) or kind is None:
-            raise NoRewrite
-        if isinstance(kind, Array):
-            return _outermost(parent, ctx)
     return expr
 
 
@@ -55,6 +59,14 @@ def _outermost(expr: nodes.Expr, ctx: Context) -> nodes.Expr:
 class _Temporary:
     name: str
     declaration: Sequence[Edit]
+
+
+class _ScopeFixes:
+    """The fixes in one scope share a variable for each type, so any of them apply together."""
+
+    def __init__(self, index: NodeIndex) -> None:
+        self.by_root: dict[nodes.Expr, Fix | None] = {}
+        self.temporaries: dict[tuple[Struct, nodes.Node | None], _Temporary] = {}
 
 
 class _Rewrite:
@@ -82,6 +94,8 @@ class _Rewrite:
 
     def _filling(self, name: str, replaced: Span) -> list[str]:
         filled = list(stores(self.root, self.kind, self.ctx))
+        if len(filled) > _MOST_ASSIGNMENTS or not isinstance(self.kind, Struct | Array):
+            raise NoRewrite
         lines = assignment_lines(name, filled, replaced, self.ctx)
         has_comment = "#" in self.ctx.source.text[replaced.start : replaced.end]
         if self.separator == "; " and has_comment:
@@ -172,8 +186,7 @@ def _temporary(initialiser: Initialiser, statement: nodes.Stmt, ctx: Context) ->
     if point is None:
         raise NoRewrite
     key = initialiser.struct, ctx.parent(point)
-    temporaries: dict[tuple[Struct, nodes.Node | None], _Temporary]
-    temporaries = ctx.project.shared(_temporaries, ctx.index.owner)
+    temporaries = ctx.project.shared(_ScopeFixes, ctx.index).temporaries
     if key not in temporaries:
         first = _first_use(key, point, ctx)
         type_name, imports = _type_name(initialiser, ctx)
@@ -183,11 +196,6 @@ def _temporary(initialiser: Initialiser, statement: nodes.Stmt, ctx: Context) ->
         line = f"cdef {type_name} {name}{edits.separator(ctx.source, start)}"
         temporaries[key] = _Temporary(name, (*imports, edits.insert(ctx.source, start, line)))
     return temporaries[key]
-
-
-def _temporaries(owner: nodes.Node) -> dict[tuple[Struct, nodes.Node | None], _Temporary]:
-    """The fixes in one scope share a variable for each type, so any of them apply together."""
-    return {}
 
 
 def _first_use(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
 from cylint.flow.fallback import Fallback, fallback_of
-from cylint.rules.att.dispatches import head_span
+from cylint.rules.att.dispatches import head_span, twins
 from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
@@ -78,6 +78,8 @@ def enum_behind_header(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     if not isinstance(symbol, Enum) or not symbol.extern or dispatch.is_open or declared.is_flags:
         return
     if len(dispatch.arms) < 2 or any(each.value not in dispatch.handled for each in declared.cases):
+        return
+    if dispatch is not (twins(dispatch) or [dispatch])[0]:
         return
     fallback = fallback_of(dispatch)
     definition = None if fallback in _HARMLESS else definition_of(symbol, ctx.module)
