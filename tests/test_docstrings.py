@@ -118,6 +118,13 @@ def test_range_is_on_the_offending_characters(docstring, line_end, workspace):
         assert finding[key] == {"row": len(above), "column": len(above[-1]) + 1}
 
 
+def test_a_safe_fix_leaves_doctests_alone(workspace):
+    text = function("Drain.\n\n    As in >>> drain(*tanks)\n    ")
+    assert codes(workspace, text) == ["RST003"]
+    workspace.run("--fix", "--select", "RST")
+    assert workspace.read("a.pyx") == text
+
+
 def test_an_escape_is_reported_without_its_consequences(workspace):
     sections = "Args:\n        tank: One.\n\n    Returns\n    -------\n    int\n    "
     assert codes(workspace, function(f"Drain.\n\n    \\note_sync\n\n    {sections}")) == ["RST001"]

@@ -1,5 +1,6 @@
 """From Sphinx's complaints to faults. A repair is offered only after docutils has tried it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ from cylint.docstrings.rendering import Rendering
 # Each trial parses the docstring again. Later faults get their repairs in the next round.
 _TRIAL_CHARACTERS = 200_000
 _MAX_TRIALS = 30
+_DOCTEST = re.compile(r">>> .*+(?:\n[ \t]*+\S.*+)*+")
 
 
 def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
@@ -35,9 +37,19 @@ def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
     layout = [each for each in complaints if not each.spot]
     for fault, candidates in block_faults.diagnose(layout, page):
         faults.append(replace(fault, repair=trials.best(candidates)))
+    examples = [range(each.start() + 1, each.end()) for each in _DOCTEST.finditer(page.value)]
+    faults = [_careful_with(examples, fault) for fault in faults]
     if options.style == "auto":
         faults = numpydoc.without_accepted(faults, docstring)
     return sorted({(type(f), f.start): f for f in reversed(faults)}.values(), key=lambda f: f.start)
+
+
+def _careful_with(examples: list[range], fault: AnyFault) -> AnyFault:
+    """doctest runs an example even where docutils takes it for prose."""
+    repair = fault.repair
+    if repair and any(change.start in each for change in repair.changes for each in examples):
+        return replace(fault, repair=replace(repair, safe=False))
+    return fault
 
 
 class _Trials:

@@ -6,6 +6,7 @@ from cylint.docstrings.faults import (
     AnyFault,
     Change,
     InvalidMarkup,
+    MissingBlankLine,
     Repair,
     TextAfterMarkup,
     UnclosedMarkup,
@@ -21,13 +22,15 @@ _START_STRING = re.compile(r"\*+|`+|_`|\|")
 _GLUED = re.compile(
     r"(``?)[^`]++(?<!\s)\1(?=[^\s`])|(\*\*?)[^\W\d][\w -]*+(?<! )\2(?=[^\W\d]|[(\[])"
 )
-# `|logo|` and `|@cached|` read as substitutions, while `|x|`, `|x_i|` and `|a - b|` read as formulas.
+# `|logo|` and `|@cached|` read as substitutions; `|x|`, `|x_i|` and `|a - b|` as formulas.
 _SUBSTITUTION_NAME = re.compile(r"[@~.:]?[^\W\d]\w++(?:[ .:-]\w++)*+(?<!_\w)(?:\(\)|\+\+)?")
 
 
 def diagnose(complaint: Complaint, page: Rendering) -> AnyFault:
     assert complaint.spot
     message, (paragraph, first, last) = complaint.message, complaint.spot
+    if (prompt := paragraph.find("\n>>> ", 0, first)) >= 0:
+        return _doctest_in_paragraph(page.offset(complaint, prompt + 1), page)
     if "start-string without end-string" in message:
         return _unclosed(complaint, page)
     start, end = page.offset(complaint, first), page.offset(complaint, last - 1) + 1
@@ -48,6 +51,14 @@ def respell(start: int, name: str, meant: str, page: Rendering) -> Repair | None
     if not meant or not page.value.startswith(name, start):
         return None
     return Repair(f"Write `{meant}`", (Change(start, start + len(name), meant),), safe=False)
+
+
+def _doctest_in_paragraph(start: int, page: Rendering) -> AnyFault:
+    at = page.value.rfind("\n", 0, start)
+    repair = Repair("Add a blank line", (Change(at, at, "\n"),), safe=True)
+    return MissingBlankLine(
+        start, start + len(">>>"), "doctest", repair=repair if at >= 0 else None
+    )
 
 
 def _unclosed(complaint: Complaint, page: Rendering) -> AnyFault:
