@@ -14,6 +14,7 @@ from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 from cylint.syntax.walk import NodeIndex, blocks, walk
 
+_LEAST_ENTRIES = 4
 _EXITS = (nodes.Return, nodes.Raise, nodes.Continue, nodes.Break)
 
 
@@ -98,6 +99,7 @@ def dispatches(scope: Scope, index: NodeIndex) -> list[Dispatch]:
         *finder.conditionals(),
         *map(finder.match, index.all(nodes.Match)),
         *map(finder.table, index.all(nodes.Dict)),
+        *finder.filled_tables(),
     ]
     return [each for each in found if each.labels]
 
@@ -163,8 +165,9 @@ class _Finder:
         if test and shape(test.subject) == subject:
             dispatch.arms.append(Arm(test.labels, body, not test.is_guarded))
             dispatch.is_open |= test.is_open
-        elif not isinstance(condition, nodes.Constant):
-            dispatch.is_open = True
+        else:
+            tested = condition.right if isinstance(condition, nodes.Compare) else condition
+            dispatch.is_open |= not isinstance(tested, nodes.Constant)
 
     def match(self, statement: nodes.Match) -> Dispatch:
         dispatch = Dispatch(statement, self.scope, statement.subject)
@@ -185,6 +188,30 @@ class _Finder:
             dispatch.arms.append(Arm(labels, [item.value]))
             dispatch.is_open |= not labels
         return dispatch
+
+    def filled_tables(self) -> Iterator[Dispatch]:
+        """Runs of `table[MEMBER] = value`."""
+        for first in self.index.all(nodes.Assign):
+            if type(first.targets[0]) is not nodes.Index or first in self.taken:
+                continue
+            if entry := self._entry(first):
+                dispatch = Dispatch(first, self.scope, None)
+                block, place = position(self.scope, self.index, first)
+                for statement in (block[each] for each in range(place, len(block))):
+                    following = self._entry(statement)
+                    if following is None or following[0] != entry[0]:
+                        break
+                    self.taken.add(statement)
+                    dispatch.arms.append(following[1])
+                if len(dispatch.arms) >= _LEAST_ENTRIES:
+                    yield dispatch
+
+    def _entry(self, statement: nodes.Stmt) -> tuple[Hashable, Arm] | None:
+        match statement:
+            case nodes.Assign(targets=[nodes.Index(value=table, index=key)], value=value):
+                if labels := self._labels([key]):
+                    return shape(table), Arm(labels, [value])
+        return None
 
     def _labels(self, values: list[nodes.Expr]) -> list[Label]:
         return [Label(found, each) for each in values if (found := member_of(self.scope, each))]

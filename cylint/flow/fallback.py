@@ -1,6 +1,8 @@
 """What an enum dispatch does with a member that it does not list."""
 
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -8,8 +10,10 @@ from cylint.flow.dispatch import Dispatch, shape
 from cylint.semantic.enums import member_of, words
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, integer_value, statements, walk, without_casts
+from cylint.syntax.walk import dotted_name, integer_value, walk, without_casts
 
+# A default with more statements than this does real work.
+_LONGEST_REFUSAL = 8
 _NO_ANSWER = re.compile(
     r"^\W*$|^n/?a$|unknown|invalid|unsupported|unrecogni|undefined|unhandled|unexpected", re.I
 )
@@ -35,7 +39,7 @@ class Fallback(Enum):
 
 
 def fallback_of(dispatch: Dispatch) -> Fallback:
-    if isinstance(dispatch.node, nodes.Dict):
+    if dispatch.subject is None:
         return _table_fallback(dispatch)
     if dispatch.default:
         return _block_fallback(dispatch, dispatch.default)
@@ -43,6 +47,8 @@ def fallback_of(dispatch: Dispatch) -> Fallback:
 
 
 def _block_fallback(dispatch: Dispatch, default: Sequence[nodes.Node]) -> Fallback:
+    if len(default) > _LONGEST_REFUSAL:
+        return Fallback.WORKS
     match default[-1]:
         case nodes.Raise(exception=nodes.Call(function=kind) | (nodes.Name() as kind)) if (
             dotted_name(kind) == "NotImplementedError" and _is_straight(default)
@@ -83,6 +89,10 @@ def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
     if _is_placeholder(dispatch, without_casts(value)):
         return Fallback.PLACEHOLDER
     if dispatch.subject and isinstance(value, nodes.Call):
+        callee = dispatch.scope.callee(value)
+        match callee and callee.node:
+            case nodes.FunctionDef(body=[*_, nodes.Raise()] as body) if _is_straight(body):
+                return Fallback.RAISES
         subject = shape(dispatch.subject)
         arguments = (*value.args, *(each.value for each in value.keywords))
         if subject in map(shape, arguments):
@@ -147,7 +157,8 @@ def _without_default(dispatch: Dispatch) -> Fallback:
 def _following(function: nodes.FunctionDef, dispatch: Dispatch) -> list[nodes.Stmt]:
     """The function's statements after the one that holds the dispatch's last arm."""
     end = max(each.node.at for each in dispatch.labels)
-    return [each for each in function.body if each.at > end]
+    start = bisect_right(function.body, end, key=lambda each: each.at)
+    return function.body[start : start + _LONGEST_REFUSAL + 1]
 
 
 def _sets_a_fresh_target(function: nodes.FunctionDef, dispatch: Dispatch) -> bool:
@@ -155,19 +166,21 @@ def _sets_a_fresh_target(function: nodes.FunctionDef, dispatch: Dispatch) -> boo
     working = [arm for arm in dispatch.arms if not arm.exits]
     if len(working) < 2:
         return False
-    common = set.intersection(*(_targets(walk(*arm.body)) for arm in working))
+    common = set.intersection(*(set(_targets(*arm.body)) for arm in working))
     common -= {each.name for each in function.parameters}
     if function.name not in ("__cinit__", "__init__"):
         common = {each for each in common if "." not in each} - dispatch.scope.outer_names
     if not common:
         return False
-    inside = set(walk(*(each for arm in dispatch.arms for each in arm.body)))
-    return bool(common - _targets([*{*statements(function.body)} - inside]))
+    inside = _targets(*(each for arm in dispatch.arms for each in arm.body))
+    everywhere = dispatch.scope.module.project.shared(_targets, function)
+    return any(inside[name] == everywhere[name] for name in common)
 
 
-def _targets(found: Sequence[nodes.Node]) -> set[str]:
+def _targets(*roots: nodes.Node) -> Counter[str]:
+    """How often each name is assigned."""
     names: list[str | None] = []
-    for each in found:
+    for each in walk(*roots):
         match each:
             case nodes.Assign(targets=targets):
                 names += map(dotted_name, targets)
@@ -175,4 +188,4 @@ def _targets(found: Sequence[nodes.Node]) -> set[str]:
                 names.append(dotted_name(target))
             case nodes.CDeclaration(variables=variables):
                 names += (variable.name for variable in variables if variable.value)
-    return set(filter(None, names))
+    return Counter(filter(None, names))

@@ -109,7 +109,7 @@ def _stops(outer: nodes.Node, inner: nodes.Node, raised: nodes.Raise) -> bool:
     match outer:
         case nodes.Try(final=[*_, nodes.Return()]) if inner not in outer.final:
             return True
-        case nodes.Try(body=body, handlers=handlers) if inner in body:
+        case nodes.Try(body=[*_, last], handlers=handlers) if inner.at <= last.at:
             return any(may_catch(handler, raised) for handler in handlers)
         case nodes.Lambda():
             return True

@@ -92,6 +92,13 @@ def member_names(cls: Class) -> set[str]:
     }
 
 
+def declares_field(cls: Class, name: str) -> bool:
+    """Also true for a C field that shares its name with a property, which then hides it."""
+    return any(
+        each.name == name for body in bodies(cls) for each in body.index.all(nodes.CVariable)
+    )
+
+
 def subclasses(cls: Class, user: Module) -> list[Class]:
     """Those in the module that defines the class, and in the one that uses it."""
     modules = dict.fromkeys([user, *([cls.implementation.module] if cls.implementation else [])])
@@ -106,9 +113,20 @@ def _heirs(module: Module) -> dict[Class, list[Class]]:
     return found
 
 
-def stores_of(cls: Class, name: str) -> Iterator[nodes.Attribute]:
+def stores_of(cls: Class, name: str) -> list[nodes.Attribute]:
     """Where the class's methods assign an attribute of that name, in source order."""
-    return (each for method in _methods(cls) for each in _stores(method) if each.name == name)
+    return cls.scope.module.project.shared(_class_stores, cls).get(name, [])
+
+
+def _class_stores(cls: Class) -> dict[str, list[nodes.Attribute]]:
+    return stores_by_name(*_methods(cls))
+
+
+def stores_by_name(*functions: FunctionScope) -> dict[str, list[nodes.Attribute]]:
+    found = defaultdict(list)
+    for target in (each for function in functions for each in _stores(function)):
+        found[target.name].append(target)
+    return found
 
 
 def _methods(cls: Class) -> Iterator[FunctionScope]:

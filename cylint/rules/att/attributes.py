@@ -1,5 +1,6 @@
 """Finds attribute accesses that no declaration answers, and what the rules on them share."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -10,7 +11,7 @@ from cylint.rules.registry import deriver
 from cylint.semantic.symbols import Class, Struct
 from cylint.semantic.types import Pointer
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, walk
+from cylint.syntax.walk import NodeIndex, dotted_name, walk
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,9 @@ def find_unknown_attributes(
         owner = type_of(node.value)
         if type(owner) is Pointer:
             owner = owner.target
+        elif owner is None and type(node.value) is nodes.Name and not hasattr(type, node.name):
+            named = ctx.scope.lookup(node.value.id)
+            owner = named if type(named) is Class else None
         if type(owner) is Struct:
             if node.name not in owner.members and _is_in_body(node, definition):
                 yield UnknownMember(node, owner)
@@ -68,11 +72,8 @@ def is_store(node: nodes.Node, ctx: Context) -> bool:
 
 def is_probed(node: nodes.Attribute, ctx: Context) -> bool:
     """Whether the code expects that the attribute may be absent."""
-    for call in ctx.index.all(nodes.Call):
-        match call:
-            case nodes.Call(function=nodes.Name(id="hasattr" | "getattr"), args=[owner, *_]):
-                if dotted_name(owner) == dotted_name(node.value):
-                    return True
+    if questions_about(node.value, "hasattr", ctx) or questions_about(node.value, "getattr", ctx):
+        return True
     inner: nodes.Node = node
     for outer in ctx.ancestors(node):
         expected: list[nodes.Node] = []
@@ -84,6 +85,20 @@ def is_probed(node: nodes.Attribute, ctx: Context) -> bool:
             return True
         inner = outer
     return False
+
+
+def questions_about(value: nodes.Expr, builtin: str, ctx: Context) -> list[nodes.Expr]:
+    """The second argument of each call such as `isinstance(value, ...)` in the function."""
+    return ctx.project.shared(_questions, ctx.index).get((builtin, dotted_name(value)), [])
+
+
+def _questions(index: NodeIndex) -> dict[tuple[str, str | None], list[nodes.Expr]]:
+    found = defaultdict(list)
+    for call in index.all(nodes.Call):
+        match call:
+            case nodes.Call(function=nodes.Name(id=builtin), args=[value, question, *_]):
+                found[builtin, dotted_name(value)].append(question)
+    return found
 
 
 def closest(name: str, candidates: Iterable[str]) -> str | None:

@@ -16,7 +16,9 @@ from cylint.syntax.ranges import header_span, span_of
 from cylint.syntax.source import SourceFile
 from cylint.syntax.walk import NodeIndex
 
-_FORMS = (nodes.If, nodes.Conditional, nodes.Match, nodes.Dict)
+# Twins are compared in pairs, and no helper class has more.
+_MOST_TWINS = 50
+_FORMS = (nodes.If, nodes.Conditional, nodes.Match, nodes.Dict, nodes.Index)
 
 
 @deriver
@@ -38,8 +40,8 @@ def head_span(source: SourceFile, node: nodes.Node) -> Span:
         case nodes.Dict():
             whole = span_of(source, node)
             return Span(whole.path, whole.start, whole.start + 1)
-        case nodes.Conditional(test=test):
-            return span_of(source, test)
+        case nodes.Conditional(test=head) | nodes.Assign(targets=[head]):
+            return span_of(source, head)
     header = header_span(source, node)
     return Span(header.path, header.start, min(header.end, source.line_end(header.start)))
 
@@ -52,7 +54,7 @@ def twins(dispatch: Dispatch) -> list[Dispatch]:
     groups = scope.module.project.shared(_group_by_subject, scope.parent)
     field = subject_field(dispatch)
     found = groups.get((dispatch.enumeration, field), []) if field else []
-    return found if dispatch in found else []
+    return found if len(found) <= _MOST_TWINS and dispatch in found else []
 
 
 def class_dispatches(body: Scope) -> Iterator[Dispatch]:

@@ -44,7 +44,7 @@ def duplicate_enum_member(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]
     if ctx.source.is_template:
         return  # The two may be in different branches of the template.
     seen: dict[Hashable, tuple[Label, Arm]] = {}
-    is_table = isinstance(dispatch.node, nodes.Dict)
+    is_table = dispatch.subject is None
     for arm in dispatch.arms:
         for label in arm.labels:
             key = (label.member.enumeration, label.member.value)

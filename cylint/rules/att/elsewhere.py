@@ -28,7 +28,7 @@ def _guarded_values(scope: Scope, index: NodeIndex, enumeration: Enumeration) ->
     passing = {
         part
         for each in dispatches_in(scope, index)
-        if len(each.arms) > 1
+        if len(each.arms) > 1 and not isinstance(each.node, nodes.Assign)
         for arm in each.arms
         if not arm.exits
         for label in arm.labels
@@ -45,7 +45,11 @@ def named_by_users(table: nodes.Node, enumeration: Enumeration, ctx: Context) ->
         for each in ctx.scope.names.values()
         if isinstance(each, Variable) and table in each.values
     )
-    name = next(holders, None)
+    match table:
+        case nodes.Assign(targets=[nodes.Index(value=filled)]):
+            name = _last_word(filled)
+        case _:
+            name = next(holders, None)
     if name is None:
         return set()
     found: set[Hashable] = set()

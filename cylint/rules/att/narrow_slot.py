@@ -57,11 +57,16 @@ def narrow_slot(node: nodes.Cast | nodes.Call, ctx: Context) -> Iterator[Finding
     if isinstance(node, nodes.Call):
         yield from _check_call(node, ctx)
         return
-    if type(without_casts(node)) is not nodes.AddressOf:
+    inner = type(without_casts(node))
+    if inner is not nodes.AddressOf and (inner, type(node.type)) != (nodes.Name, nodes.PointerType):
         return
     target = pointee(ctx.type_of(node))
     slot = slot_of(ctx.scope, node) if target and target != VOID else None
-    if slot and (fault := _fault(slot, target)):
+    if (
+        slot
+        and not (isinstance(slot.type, Array) and inner is nodes.Name)
+        and (fault := _fault(slot, target))
+    ):
         yield Finding(
             ctx.span(node),
             f"`{ctx.text(slot.node)}` has type `{slot.type}`, "

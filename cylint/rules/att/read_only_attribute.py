@@ -4,7 +4,7 @@ from cylint.findings import Finding, Related
 from cylint.rules.att.attributes import is_probed
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
-from cylint.semantic.attributes import is_abstract, is_closed, subclasses
+from cylint.semantic.attributes import declares_field, is_abstract, is_closed, subclasses
 from cylint.semantic.symbols import Class, Property, Symbol, Variable
 from cylint.syntax import nodes
 
@@ -66,7 +66,7 @@ def _read_only_kind(member: Symbol | None) -> str | None:
 
 
 def _stays_read_only(cls: Class, member: Symbol, ctx: Context) -> bool:
-    if not is_closed(cls):
+    if not is_closed(cls) or declares_field(cls, member.name):
         return False
     heirs = subclasses(cls, ctx.module)
     if any(each.member(member.name) is not member for each in heirs):

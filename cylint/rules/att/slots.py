@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cylint.semantic.scopes import Scope
+from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.sizes import PLATFORMS, extends, is_exact, size_of
 from cylint.semantic.symbols import Variable
 from cylint.semantic.types import Array, Pointer, Reference, Type
@@ -30,8 +30,18 @@ class Slot:
 
 
 def slot_of(scope: Scope, pointer: nodes.Expr) -> Slot | None:
-    """For `&x` or an array, under any casts."""
+    """For `&x` or an array, under any casts, also through a local that is set once."""
     pointer = without_casts(pointer)
+    match scope.resolve(pointer) if type(pointer) is nodes.Name else None:
+        case (
+            Variable(node=nodes.CVariable() | nodes.Name(), values=[nodes.Expr() as only]) as local
+        ):
+            if (
+                local.scope is scope
+                and isinstance(scope, FunctionScope)
+                and isinstance(without_casts(only), nodes.AddressOf)
+            ):
+                pointer = without_casts(only)
     place = pointer.operand if isinstance(pointer, nodes.AddressOf) else pointer
     variable = scope.resolve(place)
     if not isinstance(variable, Variable) or (kind := scope.type_of(place)) is None:

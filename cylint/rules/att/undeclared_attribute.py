@@ -2,7 +2,14 @@ import re
 from collections.abc import Iterator
 
 from cylint.findings import Finding, Fix, Related
-from cylint.rules.att.attributes import UnknownAttribute, closest, is_probed, is_store, rename
+from cylint.rules.att.attributes import (
+    UnknownAttribute,
+    closest,
+    is_probed,
+    is_store,
+    questions_about,
+    rename,
+)
 from cylint.rules.context import Context
 from cylint.rules.edits import insert
 from cylint.rules.registry import rule
@@ -11,13 +18,13 @@ from cylint.semantic.attributes import (
     is_closed,
     may_be_closed,
     member_names,
+    stores_by_name,
     stores_of,
     subclasses,
 )
 from cylint.semantic.symbols import Class, Function
 from cylint.syntax import nodes
 from cylint.syntax.ranges import header_end, suite_end
-from cylint.syntax.walk import dotted_name
 
 _FIRST_LINE_OF_BODY = re.compile(r"[ \t]*\n\s*?([ \t]+)\S")
 
@@ -27,7 +34,8 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     """An attribute is not declared by the cdef class, its bases or its .pxd.
 
     Cython falls back to a Python lookup, so the module compiles. An instance of a cdef class
-    has no `__dict__`: reading the attribute and assigning it both raise `AttributeError`.
+    has no `__dict__`: reading the attribute and assigning it both raise `AttributeError`. So
+    does a member that a Python enum in the same module lacks.
 
     Bad:
         cdef class Counter:
@@ -55,14 +63,14 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     """
     node, cls = access.node, access.cls
     name = node.name
-    if name.endswith("__") or not may_be_closed(cls) or cls.member(name) or not is_closed(cls):
+    if name.endswith("__") or not (_is_enum_lookup(access, ctx) or _is_closed_without(cls, name)):
         return
-    declared = member_names(cls)
+    declared = ctx.project.shared(member_names, cls)
     if name in declared or is_probed(node, ctx) or _is_narrowed(node, ctx):
         return
     if _subclass_may_supply(cls, node, ctx):
         return
-    stores = list(stores_of(cls, name))
+    stores = stores_of(cls, name)
     is_data = bool(stores) or is_store(node, ctx)
     candidates = (each for each in declared if not each.endswith("__"))
     meant = closest(
@@ -71,40 +79,50 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     )
     if meant and is_store(node, ctx) and _stores_too(meant, ctx):
         meant = None
-    if is_abstract(cls) and (meant or "").strip("_") != name.strip("_"):
+    if ctx.project.shared(is_abstract, cls) and (meant or "").strip("_") != name.strip("_"):
         return
     fix = rename(node, meant, ctx) if meant else None
-    if fix is None and stores[:1] == [node]:
+    if fix is None and cls.node.is_cdef and stores[:1] == [node]:
         fix = _declare(cls, name)
     yield Finding(
         ctx.name_span(node),
-        f"cdef class `{cls.name}` has no attribute `{name}`",
+        f"{'cdef class' if cls.node.is_cdef else 'enum'} `{cls.name}` has no attribute `{name}`",
         help=f"did you mean `{meant}`?" if meant else "declare it in the class, or in its .pxd",
         related=(Related(cls.span, "declared here"),),
         fix=fix,
     )
 
 
+def _is_closed_without(cls: Class, name: str) -> bool:
+    return may_be_closed(cls) and not cls.member(name) and is_closed(cls)
+
+
+def _is_enum_lookup(access: UnknownAttribute, ctx: Context) -> bool:
+    """Whether it reads a member of a Python enum that derives from the standard library's."""
+    cls, name = access.cls, access.node.name
+    bases = [cls.scope.qualified_name(each) or "" for each in cls.node.bases]
+    if not bases or not all(each.startswith("enum.") for each in bases) or cls.source.is_template:
+        return False
+    is_set_later = re.search(rf"\.{name}\s*=[^=]", cls.source.skeleton)
+    return name.isupper() and not is_set_later
+
+
 def _stores_too(name: str, ctx: Context) -> bool:
     """A function that sets both names means two attributes."""
-    return any(each.name == name and is_store(each, ctx) for each in ctx.index.all(nodes.Attribute))
+    function = ctx.function
+    return function is not None and name in ctx.project.shared(stores_by_name, function)
 
 
 def _is_narrowed(node: nodes.Attribute, ctx: Context) -> bool:
     """Whether the function tests the object for another class, which may have the attribute."""
-    for call in ctx.index.all(nodes.Call):
-        match call:
-            case nodes.Call(function=nodes.Name(id="isinstance"), args=[tested, kind]):
-                is_same = dotted_name(tested) == dotted_name(node.value)
-                if is_same and ctx.scope.resolve_type(kind) is not ctx.type_of(node.value):
-                    return True
-    return False
+    kinds = questions_about(node.value, "isinstance", ctx)
+    return any(ctx.scope.resolve_type(each) is not ctx.type_of(node.value) for each in kinds)
 
 
 def _subclass_may_supply(cls: Class, node: nodes.Attribute, ctx: Context) -> bool:
     return any(
         heir.member(node.name)
-        or (not is_closed(heir) and (is_store(node, ctx) or any(stores_of(heir, node.name))))
+        or (not is_closed(heir) and (is_store(node, ctx) or bool(stores_of(heir, node.name))))
         or heir.member("__getattr__")
         for heir in subclasses(cls, ctx.module)
     )

@@ -52,22 +52,27 @@ def error_value_returned(definition: nodes.FunctionDef, ctx: Context) -> Iterato
     if signature is None or signature.exception != "except" or signature.exception_value is None:
         return
     error = signature.exception_value
-    for statement in ctx.index.all(nodes.Return):
-        source = statement.value and _source_of(_constant(error, ctx), statement.value, ctx)
-        if source and not may_have_error_set(statement, ctx):
-            if _is_pointed_to(definition, ctx) and not _is_called(definition, ctx):
-                return
-            value = ctx.text(error)
-            related = [Related(ctx.span(error), "declared as the error value here")]
-            if source not in walk(statement):
-                related.append(Related(ctx.span(source), "set here"))
-            yield Finding(
-                ctx.span(statement),
-                f"`{value}` is returned with no exception set, but the clause is `except {value}`",
-                help=f"raise an exception, or write `except? {value}`",
-                related=tuple(related),
-                fix=_add_question_mark(definition, error, ctx),
-            )
+    code = _constant(error, ctx)
+    wrong = [
+        (statement, source)
+        for statement in ctx.index.all(nodes.Return)
+        if (source := statement.value and _source_of(code, statement.value, ctx))
+        and not may_have_error_set(statement, ctx)
+    ]
+    if not wrong or (_is_pointed_to(definition, ctx) and not _is_called(definition, ctx)):
+        return
+    value, fix = ctx.text(error), _add_question_mark(definition, error, ctx)
+    for statement, source in wrong:
+        related = [Related(ctx.span(error), "declared as the error value here")]
+        if source not in walk(statement):
+            related.append(Related(ctx.span(source), "set here"))
+        yield Finding(
+            ctx.span(statement),
+            f"`{value}` is returned with no exception set, but the clause is `except {value}`",
+            help=f"raise an exception, or write `except? {value}`",
+            related=tuple(related),
+            fix=fix,
+        )
 
 
 def _constant(value: nodes.Expr, ctx: Context) -> Hashable:
@@ -83,6 +88,10 @@ def _constant(value: nodes.Expr, ctx: Context) -> Hashable:
     match value:
         case nodes.Constant(value=text):
             return {"False": 0, "True": 1}.get(text, text)
+        case nodes.Number(text=text, kind="float"):
+            return float(text)
+        case nodes.UnaryOp(op="-", operand=nodes.Number(text=text, kind="float")):
+            return -float(text)
     number = integer_value(value)
     return shape(value) if number is None else number
 
