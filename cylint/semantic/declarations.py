@@ -137,12 +137,12 @@ class Declarer:
         is_getter = has_decorator(node.decorators, "property")
         existing = self.scope.names.get(node.name)
         if is_getter:
-            self.scope.names[node.name] = existing = self._new(Property, node.name, node)
-            existing.getter = self.scope.function_scope(node, self.source)
-        elif isinstance(existing, Property):
-            if has_decorator(node.decorators, "setter"):
-                existing.setter = self.scope.function_scope(node, self.source)
-        else:
+            self._property(node).getter = self.scope.function_scope(node, self.source)
+        elif isinstance(existing, Property) and has_decorator(node.decorators, "setter"):
+            existing.setter = self.scope.function_scope(node, self.source)
+        elif not any(
+            has_decorator(node.decorators, each) for each in ("getter", "setter", "deleter")
+        ):
             self._function(node, node.decorators, node.kind == "cpdef")
         self.scope.definitions.append((node, self.source))
 
@@ -160,8 +160,16 @@ class Declarer:
         else:
             self.scope.names[node.name] = function
 
+    def _property(self, node: nodes.FunctionDef | nodes.PropertyDef) -> Property:
+        """Cython code sees a C field of the same name instead, and only Python the property."""
+        symbol = self._new(Property, node.name, node)
+        existing = self.scope.names.get(node.name)
+        if not (isinstance(existing, Variable) and isinstance(existing.node, nodes.CVariable)):
+            self.scope.names[node.name] = symbol
+        return symbol
+
     def _property_def(self, node: nodes.PropertyDef) -> None:
-        self.scope.names[node.name] = symbol = self._new(Property, node.name, node)
+        symbol = self._property(node)
         for accessor in node.body:
             if isinstance(accessor, nodes.FunctionDef):
                 self.scope.definitions.append((accessor, self.source))

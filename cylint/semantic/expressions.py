@@ -36,10 +36,8 @@ _BYTES_METHODS = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "joi
 
 
 def resolve(scope: Scope, expr: nodes.Node) -> Symbol | None:
-    if type(expr) is nodes.Name:
-        return scope.lookup(expr.id)
     if type(expr) is nodes.Attribute:
-        owner = resolve(scope, expr.value)
+        owner = scope.resolve(expr.value)
         if owner is None or isinstance(owner, Variable | Property):
             return instance_member(scope, scope.type_of(expr.value), expr.name)
         if isinstance(owner, Class):
@@ -47,7 +45,7 @@ def resolve(scope: Scope, expr: nodes.Node) -> Symbol | None:
         return static_member(owner, expr.name)
     if type(expr) is nodes.Index:
         # `function[int]` picks a specialisation, and `vector[int]` a template instance.
-        base = resolve(scope, expr.value)
+        base = scope.resolve(expr.value)
         return base if isinstance(base, Function | CppClass) else None
     return None
 
@@ -95,7 +93,7 @@ def _cpp_member(cls: CppClass, name: str) -> Symbol | None:
 
 
 def callee(scope: Scope, call: nodes.Call) -> Function | None:
-    function = resolve(scope, call.function)
+    function = scope.resolve(call.function)
     if not isinstance(function, Function):
         return None
     if len(function.overloads) == 1:
@@ -109,7 +107,7 @@ def receiver(scope: Scope, call: nodes.Call) -> nodes.Expr | None:
     """The `obj` of `obj.method(...)`; None for `module.function(...)` or `Class.method(...)`."""
     if type(call.function) is not nodes.Attribute:
         return None
-    owner = resolve(scope, call.function.value)
+    owner = scope.resolve(call.function.value)
     return call.function.value if owner is None or isinstance(owner, Variable | Property) else None
 
 
@@ -165,7 +163,7 @@ def _attribute(scope: Scope, expr: nodes.Attribute) -> Type | None:
     owner = scope.type_of(expr.value)
     if isinstance(owner, Pointer):
         owner = owner.target
-    if symbol := resolve(scope, expr):
+    if symbol := scope.resolve(expr):
         return _specialised(_value_type(symbol), owner)
     if owner is types.PY_BUFFER:
         return _BUFFER_MEMBERS.get(expr.name)
@@ -197,7 +195,7 @@ def _call(scope: Scope, call: nodes.Call) -> Type | None:
         if found.extern and found.c_name.endswith("::move") and call.args:
             return scope.type_of(call.args[0])
         return _specialised(result, owner.target if isinstance(owner, Pointer) else owner)
-    symbol = resolve(scope, function)
+    symbol = scope.resolve(function)
     if isinstance(symbol, Class | Struct | Enum | CppClass | TypeAlias):
         return scope.resolve_type(function)
     return _python_call(scope, call)
@@ -206,7 +204,7 @@ def _call(scope: Scope, call: nodes.Call) -> Type | None:
 def _python_call(scope: Scope, call: nodes.Call) -> Type | None:
     match call.function:
         case nodes.Attribute(value=cls, name="__new__") if isinstance(
-            made := resolve(scope, cls), Class
+            made := scope.resolve(cls), Class
         ):
             return made
         case nodes.Name(id=name) if scope.lookup(name) is None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from cylint.caching import cached
 from cylint.semantic import expressions, search, written_types
 from cylint.semantic.declarations import Declarer
 from cylint.semantic.symbols import (
@@ -52,13 +52,14 @@ class Scope:
         self.definitions: list[tuple[nodes.FunctionDef, SourceFile]] = []
         self._children: dict[nodes.Node, Scope] = {}
         self._types: dict[nodes.Node, Type | None] = {}
+        self._resolved: dict[nodes.Node, Symbol | None] = {}
         self._found: dict[str, Symbol | None] = {}
 
-    @cached_property
+    @cached
     def index(self) -> NodeIndex:
         return NodeIndex(self.node)
 
-    @cached_property
+    @cached
     def names(self) -> dict[str, Symbol]:
         """What this scope itself declares, with imports not followed."""
         self.names = {}
@@ -112,14 +113,19 @@ class Scope:
         """The declaration or the import that a name refers to."""
         if found := self.names.get(name):
             return found
-        outer = self.parent
-        while isinstance(outer, ClassScope):
-            outer = outer.parent
-        return outer.binding(name) if outer else None
+        return self._outer.binding(name) if self.parent else None
+
+    @cached
+    def _outer(self) -> Scope:
+        """The next scope to search: a class body is not visible from within its methods."""
+        outer = self.parent or self
+        return outer._outer if isinstance(outer, ClassScope) else outer
 
     def lookup(self, name: str) -> Symbol | None:
         """What a name stands for, through cimports. None for a builtin or an unknown name."""
         if name not in self._found:
+            if self.parent is not None and name not in self.names:
+                return self._outer.lookup(name)
             self._found[name] = None
             found = self.binding(name)
             self._found[name] = (isinstance(found, Imported) and found.target) or found
@@ -127,7 +133,11 @@ class Scope:
 
     def resolve(self, expr: nodes.Node) -> Symbol | None:
         """What a name or an attribute stands for: `mod.func`, `Enum.MEMBER`, `self.field`."""
-        return expressions.resolve(self, expr)
+        if type(expr) is nodes.Name:
+            return self.lookup(expr.id)
+        if expr not in self._resolved:
+            self._resolved[expr] = expressions.resolve(self, expr)
+        return self._resolved[expr]
 
     def callee(self, call: nodes.Call) -> Function | None:
         """The function or method that is called, with the overload picked by argument count."""
@@ -200,11 +210,11 @@ class Module(Scope):
                 return path
         return None
 
-    @cached_property
+    @cached
     def interface(self) -> Module | None:
         return None if self.is_interface else self._use(search.companions(self.path, ".pxd"))
 
-    @cached_property
+    @cached
     def implementation(self) -> Module | None:
         module = self._use(search.companions(self.path, ".pyx")) if self.is_interface else self
         return module if module and module.names is not None else None
@@ -215,7 +225,7 @@ class Module(Scope):
             self._cimports[key] = self._use(search.module_paths(*key, self.project.include_dirs))
         return self._cimports[key]
 
-    @cached_property
+    @cached
     def _cimports(self) -> dict[tuple[str, int, Path], Module | None]:
         return {}
 
@@ -257,7 +267,7 @@ class ClassScope(Scope):
     node: nodes.ClassDef
     parent: Scope
 
-    @cached_property
+    @cached
     def symbol(self) -> Class:
         found = self.parent.binding(self.node.name)
         if isinstance(found, Class) and self in (
@@ -274,7 +284,7 @@ class ClassScope(Scope):
     def implementation(self) -> ClassScope | None:
         return self.symbol.implementation
 
-    @cached_property
+    @cached
     def fields(self) -> set[Symbol]:
         declared = (nodes.CVariable, nodes.AnnotatedAssign) if self.node.is_cdef else ()
         variables = (each for each in self.names.values() if isinstance(each, Variable))
@@ -296,17 +306,17 @@ class FunctionScope(Scope):
         """The class that this is a method of."""
         return self.parent.symbol if isinstance(self.parent, ClassScope) else None
 
-    @cached_property
+    @cached
     def parameters(self) -> list[Variable]:
         return [Variable(each.name, each, self.source, self) for each in self.node.parameters]
 
-    @cached_property
+    @cached
     def self_parameter(self) -> Variable | None:
         is_bound = self.owner and takes_instance(self.node.name, self.node.decorators)
         first = self.node.parameters[:1]
         return self.parameters[0] if is_bound and first and first[0].kind == "positional" else None
 
-    @cached_property
+    @cached
     def signature(self) -> Signature:
         function = Function(self.name, self.node, self.source, self.parent)
         return function.signature

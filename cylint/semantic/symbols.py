@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING
 
+from cylint.caching import cached, lazy
 from cylint.findings import Span
 from cylint.semantic.types import PyType, Signature, Type
 from cylint.syntax import nodes
@@ -15,21 +14,6 @@ from cylint.syntax.walk import dotted_name
 
 if TYPE_CHECKING:
     from cylint.semantic.scopes import ClassScope, FunctionScope, Module, Scope
-
-Value = TypeVar("Value")
-
-
-class lazy(Generic[Value]):
-    """A cached property that reads as None while it is being computed, so that cycles end."""
-
-    def __init__(self, compute: Callable[[Any], Value | None]) -> None:
-        self.compute = compute
-
-    def __get__(self, instance: object, owner: type) -> Value | None:
-        name = self.compute.__name__
-        instance.__dict__[name] = None
-        instance.__dict__[name] = value = self.compute(instance)
-        return value
 
 
 class Symbol:
@@ -70,7 +54,7 @@ class Variable(Symbol):
 
     visibility: nodes.Visibility = "private"
 
-    @cached_property
+    @cached
     def values(self) -> list[nodes.Expr | None]:
         """What its own scope assigns to it; None for a loop, an unpacking and the like."""
         return []
@@ -86,11 +70,11 @@ class Function(Symbol):
     decorators: list[nodes.Expr]
     is_cpdef = False
 
-    @cached_property
+    @cached
     def overloads(self) -> list[Function]:
         return [self]
 
-    @cached_property
+    @cached
     def signature(self) -> Signature:
         return self.scope.function_signature(self)
 
@@ -101,7 +85,7 @@ class Function(Symbol):
     def has_decorator(self, name: str) -> bool:
         return has_decorator(self.decorators, name)
 
-    @cached_property
+    @cached
     def definition(self) -> FunctionScope | None:
         """The body. For a prototype in a .pxd, this parses the .pyx beside it."""
         if isinstance(self.node, nodes.FunctionDef):
@@ -133,7 +117,7 @@ class Struct(Symbol, Type):
     def is_union(self) -> bool:
         return self.node.is_union
 
-    @cached_property
+    @cached
     def members(self) -> dict[str, Variable]:
         """In order. Empty for an opaque struct, and an extern one need not list them all."""
         return {
@@ -153,7 +137,7 @@ class Enum(Symbol, Type):
 
     node: nodes.EnumDef
 
-    @cached_property
+    @cached
     def members(self) -> dict[str, EnumMember]:
         members = {}
         for item in self.node.items:
@@ -175,23 +159,23 @@ class Class(Symbol, Type):
 
     node: nodes.ClassDef
 
-    @cached_property
+    @cached
     def declaration(self) -> ClassScope:
         """The body that declares the C fields: the .pxd's, if it has one."""
         return self.scope.class_scope(self.node, self.source)
 
-    @cached_property
+    @cached
     def implementation(self) -> ClassScope | None:
         """The body with the methods. For a class from a .pxd, this parses the .pyx beside it."""
         module = None if self.node.is_extern else self.scope.implementation
         return module.class_bodies.get(self.name) if module else None
 
-    @cached_property
+    @cached
     def bases(self) -> list[Type | None]:
         declaration = self.declaration
         return [self.scope.annotation_type(base) for base in declaration.node.bases]
 
-    @cached_property
+    @cached
     def lineage(self) -> list[Class]:
         """The class, then those of its ancestors that are resolved."""
         found = [self]
@@ -199,7 +183,7 @@ class Class(Symbol, Type):
             found += [base for base in cls.bases if isinstance(base, Class) and base not in found]
         return found
 
-    @cached_property
+    @cached
     def fields(self) -> dict[str, Variable]:
         """The C fields, inherited ones included."""
         return {
@@ -245,7 +229,7 @@ class Imported(Symbol):
         module = self.module(owner) if self.is_cimport and (owner or self.level) else None
         return module.lookup(name) if module else None
 
-    @cached_property
+    @cached
     def _members(self) -> dict[str, Symbol]:
         return {}
 

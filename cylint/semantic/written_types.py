@@ -89,6 +89,8 @@ def named_type(scope: Scope, name: str) -> Type | None:
     for part in rest:
         symbol = symbol and static_member(symbol, part)
     module, _, last = getattr(symbol, "dotted", "").partition(".")
+    if last.endswith("Py_buffer"):
+        return types.PY_BUFFER
     if module == "cython":
         return types.BASIC_TYPES.get(_CYTHON_SPELLINGS.get(last, last))
     return symbol_type(symbol)

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, TypeVar
 
+from cylint.caching import cached
 from cylint.syntax import nodes
 from cylint.syntax.nodes import Node, Stmt
 
@@ -132,7 +132,7 @@ class NodeIndex:
         """Outer nodes first, which is not source order."""
         return self.by_kind.get(kind, ())
 
-    @cached_property
+    @cached
     def parents(self) -> dict[Node, Node]:
         inner = (
             each

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cylint.caching import cached
 from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership import facts, knowledge
 from cylint.flow.ownership.knowledge import Acquires, Releases, Role
@@ -237,7 +237,7 @@ class CCalls:
             self._release_of_null(place, node, state)
         if value is None or value.kind is Kind.CONSTANT:
             return
-        if role.releaser == "free" and not value.acquired_by:
+        if role.releaser == "free" and not (value.acquired_by and value.acquired_by.certain):
             self._check_not_from_new(argument, node)
         by_address = (
             value.kind is Kind.POINTER and role.releaser not in knowledge.STANDARD_RELEASERS
@@ -462,7 +462,7 @@ class CCalls:
             dotted_name(getattr(each, "operand", each)) in self._hook_structs for each in call.args
         )
 
-    @cached_property
+    @cached
     def _hook_structs(self) -> set[str]:
         return {
             target.value.id
@@ -477,7 +477,7 @@ class CCalls:
         parameters = callee.signature.parameters
         return position < len(parameters) and parameters[position].type == types.Pointer(types.VOID)
 
-    @cached_property
+    @cached
     def _resets(self) -> dict[str, list[nodes.Call]]:
         """The last few calls of each function that pass a NULL."""
         found: dict[str, list[nodes.Call]] = {}

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
+from cylint.caching import cached
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.library import (
     all_functions,
@@ -78,20 +78,20 @@ class ClassSummary:
         self.ownership = ownership
         self.cls = cls
 
-    @cached_property
+    @cached
     def methods(self) -> list[FunctionScope]:
         bodies = (each.implementation for each in self.cls.lineage)
         return [method for body in bodies if body for method in body.functions]
 
-    @cached_property
+    @cached
     def finalisers(self) -> list[FunctionScope]:
         return [each for each in self.methods if each.name in FINALISERS]
 
-    @cached_property
+    @cached
     def finalising_methods(self) -> list[FunctionScope]:
         return [each for finaliser in self.finalisers for each in methods_called(finaliser)]
 
-    @cached_property
+    @cached
     def owned(self) -> set[FieldPath]:
         """The fields that a finaliser releases."""
         self.owned = set()  # For a helper function that leads back to this class.
@@ -129,7 +129,7 @@ class ClassSummary:
             return [each for each in local.values if each]
         return [expr]
 
-    @cached_property
+    @cached
     def _pointer_fields(self) -> tuple[dict[FieldPath, FieldPath], set[FieldPath]]:
         aliases: dict[FieldPath, FieldPath] = {}
         interior: set[FieldPath] = set()
@@ -185,7 +185,7 @@ class ClassSummary:
                 return is_python_object(kind) or isinstance(kind, types.Array)
         return False
 
-    @cached_property
+    @cached
     def final_releases(self) -> dict[FieldPath, list[Release]]:
         """How the finalisers release each field, on each of their paths."""
         found: dict[FieldPath, list[Release]] = {}
@@ -220,7 +220,7 @@ class ClassSummary:
             return True
         return field in self._returned_fields
 
-    @cached_property
+    @cached
     def _returned_fields(self) -> set[str]:
         return {
             path[0]
@@ -247,7 +247,7 @@ class ClassSummary:
             for each in modules
         )
 
-    @cached_property
+    @cached
     def _copies(self) -> list[tuple[FieldPath, FieldPath]]:
         return [
             (path, source)

@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from functools import cache, cached_property
+from functools import cache
 
+from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Acquires, Borrows, Releases, Retains, Role
@@ -43,6 +44,7 @@ def may_share(name: str) -> bool:
     return _says(_SHARES, name)
 
 
+@cache
 def may_release(name: str) -> bool:
     return (_says(_FREES, name) or _says(_CLOSES, name)) and not _says(_QUERIES, name)
 
@@ -115,9 +117,41 @@ class Library:
         self._roles: dict[nodes.Call, Role | None] = {}
 
     def role(self, scope: Scope, call: nodes.Call) -> Role | None:
+        name = called_name(call)
+        if (
+            name
+            and name not in self._notable_names
+            and name not in self._pairs[0]
+            and not may_release(name)
+        ):
+            return None
         if call not in self._roles:
             self._roles[call] = self._role(scope, call)
         return self._roles[call]
+
+    @cached
+    def _notable_names(self) -> set[str]:
+        """The functions with a declared role, and the module's aliases for them."""
+        symbols = (
+            each
+            for module in (self.module, self.module.interface)
+            if module
+            for each in module.names.values()
+        )
+        original = {
+            each.name: getattr(each, "dotted", each.c_name).rpartition(".")[2] for each in symbols
+        }
+        return {*self._declared, *(name for name, real in original.items() if real != name)}
+
+    @cached
+    def project_functions(self) -> set[str]:
+        """The names under which the module may call functions that have a body."""
+        cimported = (
+            name
+            for name, each in self.module.names.items()
+            if isinstance(each, Imported) and each.is_cimport
+        )
+        return {*cimported, *(each.name for each in all_functions(self.module))}
 
     def _role(self, scope: Scope, call: nodes.Call) -> Role | None:
         if type(call.function) is nodes.New:
@@ -154,12 +188,16 @@ class Library:
             return Releases(name, handles[0], frees=False)
         return None
 
-    @cached_property
+    @cached
     def releases(self) -> dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]]:
         """For each place that the module releases: how, in which function, and where."""
         found: dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]] = defaultdict(list)
         for function in all_functions(self.module):
             for call in function.index.all(nodes.Call):
+                if called_name(call) not in self._notable_names and not may_release(
+                    called_name(call)
+                ):
+                    continue
                 name = c_function_name(function, call) or ""
                 role = self._declared.get(name) or self._guessed_release(function, call, name)
                 if isinstance(role, Releases) and role.argument < len(call.args):
@@ -172,24 +210,36 @@ class Library:
                             found[place].append((Releases(knowledge.DELETE), function, statement))
         return dict(found)
 
-    @cached_property
+    @cached
     def fills(self) -> list[tuple[Hashable, FunctionScope, nodes.Call, int | None]]:
         """The C calls that fill those places, with the argument they do it through, if any."""
         found: list[tuple[Hashable, FunctionScope, nodes.Call, int | None]] = []
+        names = {
+            place[1] if isinstance(place, tuple) else str(place).lstrip(".")
+            for place in self.releases
+        }
+
+        def is_released(function: FunctionScope, expr: nodes.Node) -> bool:
+            while isinstance(expr, nodes.Cast | nodes.AddressOf):
+                expr = expr.operand
+            return (
+                getattr(expr, "id", getattr(expr, "name", None)) in names
+                and place_key(function, expr) in self.releases
+            )
+
         for function in all_functions(self.module) if self.releases else ():
             for target, value in assignments(function):
                 call = without_casts(value)
-                if (
-                    type(call) is nodes.Call
-                    and (place := place_key(function, target)) in self.releases
-                ):
+                if type(call) is nodes.Call and is_released(function, target):
+                    place = place_key(function, target)
                     found.append((place, function, call, None))
             for call in (
                 function.index.all(nodes.Call) if function.index.all(nodes.AddressOf) else ()
             ):
                 for position, argument in enumerate(call.args):
                     is_address = type(without_casts(argument)) is nodes.AddressOf
-                    if is_address and (place := place_key(function, argument)) in self.releases:
+                    if is_address and is_released(function, argument):
+                        place = place_key(function, argument)
                         found.append((place, function, call, position))
         return found
 
@@ -212,7 +262,7 @@ class Library:
                     made = made or (call, function)
         return made
 
-    @cached_property
+    @cached
     def _pairs(self) -> tuple[dict[str, Acquires], set[str]]:
         """The creators, and the releasers that only empty a block that `free` then takes."""
         creators: dict[str, Acquires] = {}

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from itertools import count
 from typing import Self
 
+from cylint.caching import cached
 from cylint.findings import Span
 from cylint.flow.ownership.knowledge import Acquires, Releases
 from cylint.flow.paths import PathState
@@ -102,12 +102,12 @@ class Resource:
             return self.parent, join(self.path, path)
         return self, path
 
-    @cached_property
+    @cached
     def enclosing(self) -> list[Resource]:
         """Itself, then each resource that it lives within."""
         return [self, *(self.within.enclosing if self.within else ())]
 
-    @cached_property
+    @cached
     def ancestry(self) -> list[Resource]:
         """Itself, then each resource that it was reached through."""
         above = self.parent or self.within
