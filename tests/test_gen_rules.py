@@ -73,6 +73,7 @@ def test_fixes_keep_line_ends_and_non_ascii_names(workspace):
         "from .errors import ParseError\n",
         "import os\nprint(globals()['os'])\n",
         "cimport numpy\n",
+        "from absent cimport thing\n",
         'from libc.stdio cimport FILE\ncdef extern from *:\n    "static FILE *log;"\n',
     ],
 )
@@ -103,6 +104,12 @@ def test_a_fragment_alone_is_judged_with_all_of_its_includers(workspace):
     assert messages(workspace, "GEN001", "part.pxi") == ["`re` is imported but never used"]
     workspace.write({"b.pyx": 'include "part.pxi"\nprint(re)\n'})
     assert messages(workspace, "GEN001", "--no-cache", "part.pxi") == []
+
+
+def test_a_variable_typed_by_a_decorator_keeps_its_name(workspace):
+    text = "cimport cython\n@cython.locals(i=int)\ndef f(x):\n    for i in x:\n        f(x)\n"
+    assert fixed(workspace, text) == text
+    assert messages(workspace, "GEN") == ["loop variable `i` is not used in the loop"]
 
 
 def test_a_missing_include_may_use_any_import(workspace):

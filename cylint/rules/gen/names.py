@@ -7,8 +7,9 @@ from cylint.semantic.scopes import Module
 from cylint.semantic.uses import ProjectUses, Uses
 from cylint.syntax import nodes
 from cylint.syntax.source import cython_suffix
+from cylint.syntax.walk import NodeIndex, dotted_name
 
-LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
+_LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
 
 
 def uses_of(ctx: Context) -> Uses:
@@ -44,12 +45,22 @@ def hides_reads(uses: Uses) -> bool:
     return (
         uses.source.is_template
         or (uses.is_function and bool(uses.index.all(nodes.Include)))
-        or any(name in uses.reads for name in LOOK_UP_BY_STRING)
+        or any(name in uses.reads for name in _LOOK_UP_BY_STRING)
     )
 
 
 def is_marked_unused(name: str) -> bool:
     return name.startswith(("_", "unused"))
+
+
+def declares_by_call(ctx: Context) -> bool:
+    """Whether `cython.locals` or `cython.declare` may type a variable by its name."""
+    return ctx.project.shared(_declares_by_call, ctx.index)
+
+
+def _declares_by_call(index: NodeIndex) -> bool:
+    callees = (dotted_name(call.function) or "" for call in index.all(nodes.Call))
+    return any(each.rpartition(".")[2] in ("locals", "declare") for each in callees)
 
 
 def is_taken(name: str, uses: Uses, ctx: Context) -> bool:

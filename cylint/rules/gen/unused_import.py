@@ -130,8 +130,11 @@ def _has_no_effect(alias: nodes.Alias, statement: AnyImport, stays: bool, ctx: C
         return is_inert and used_names(ctx.module).isdisjoint(("globals", "eval", "exec"))
     if package == "cython" or (stays and isinstance(statement, nodes.ImportFrom)):
         return True
-    blocks = [block for block, _ in ctx.module.extern_blocks]
+    halves = [each for each in (ctx.module, ctx.module.interface) if each and each.names]
+    blocks = [block for each in halves for block, _ in each.extern_blocks]
     if package in _CYTHON_PACKAGES:
         return not any(block.verbatim or block.header is None for block in blocks)
+    dotted = statement.module if isinstance(statement, nodes.ImportFrom) else alias.name
+    is_found = ctx.module.cimport(dotted, getattr(statement, "level", 0), ctx.source.path)
     # NumPy's C API is initialised in the modules that cimport it.
-    return not blocks and package != "numpy"
+    return bool(is_found) and not blocks and package != "numpy"

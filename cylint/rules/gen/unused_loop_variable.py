@@ -5,7 +5,14 @@ from operator import attrgetter
 from cylint.findings import Finding, Fix
 from cylint.rules.context import Context
 from cylint.rules.gen.loops import block_of, body_range, loops_around, position_in
-from cylint.rules.gen.names import add_underscore, hides_reads, is_marked_unused, is_taken, uses_of
+from cylint.rules.gen.names import (
+    add_underscore,
+    declares_by_call,
+    hides_reads,
+    is_marked_unused,
+    is_taken,
+    uses_of,
+)
 from cylint.rules.registry import rule
 from cylint.semantic.uses import Uses, target_names, within
 from cylint.syntax import nodes
@@ -95,7 +102,7 @@ def _to_rename(target: nodes.Name, uses: Uses, ctx: Context) -> list[nodes.Node]
     if target in uses.inner:
         is_free = new_name not in uses.bindings and not _is_nearby(new_name, target, ctx)
         return [target] if is_free and not is_typed else []
-    if len(uses.reads.get(name, ())) > _MAX_READS:
+    if len(uses.reads.get(name, ())) > _MAX_READS or declares_by_call(ctx):
         return []
     if not uses.is_function or (is_taken(new_name, uses, ctx) and not _is_spare(new_name, uses)):
         return []

@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
 from cylint.rules.gen.literals import literal_value
-from cylint.rules.gen.names import add_underscore, hides_reads, is_marked_unused, is_taken, uses_of
+from cylint.rules.gen.names import (
+    add_underscore,
+    declares_by_call,
+    hides_reads,
+    is_marked_unused,
+    is_taken,
+    uses_of,
+)
 from cylint.rules.gen.removal import remove_item, remove_statement
 from cylint.rules.registry import rule
 from cylint.semantic.search import bundled_directory
@@ -90,7 +97,7 @@ def _may_be_a_guard(kind: Type | None, is_assigned: bool) -> bool:
 
 
 def _renaming(name: str, uses: Uses, ctx: Context) -> Fix | None:
-    if is_taken(f"_{name}", uses, ctx):
+    if is_taken(f"_{name}", uses, ctx) or declares_by_call(ctx):
         return None
     edits = tuple(add_underscore(each.node, ctx) for each in uses.bindings[name])
     return Fix(f"rename it to `_{name}`", edits, safe=True)
