@@ -58,7 +58,7 @@ def stand_in(module: ModuleType, doc: Docstring) -> str:
 
     def method(self): ...
 
-    method.__doc__ = doc.value
+    method.__doc__, method.__module__ = doc.value, module.__name__
     if doc.kind == "module":
         module.__doc__ = doc.value
         return f"automodule:: {module.__name__}"
@@ -67,7 +67,7 @@ def stand_in(module: ModuleType, doc: Docstring) -> str:
         setattr(module, doc.name, type(doc.name, (), members))
         return f"autoclass:: {module.__name__}::{doc.name}"
     kind, member = ("method", method) if doc.kind == "function" else ("property", property(method))
-    module.Holder = type("Holder", (), {doc.name: member})
+    module.Holder = type("Holder", (), {doc.name: member, "__module__": module.__name__})
     return f"auto{kind}:: {module.__name__}::Holder.{doc.name}"
 
 

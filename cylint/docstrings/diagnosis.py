@@ -21,27 +21,30 @@ _DOCTEST = re.compile(r">>> .*+(?:\n[ \t]*+\S.*+)*+")
 
 def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
     page = Rendering(docstring, options)
-    complaints = page.complaints
     trials = _Trials(page)
-    # napoleon repeats a description that several parameters share.
-    inline = list({inline_faults.diagnose(each, page): 0 for each in complaints if each.spot})
-    faults: list[AnyFault] = inline
-    repairs = [fault.repair for fault in inline if fault.repair]
-    if repairs and not trials.all_help(repairs):
-        faults = [
-            replace(fault, repair=None)
-            if fault.repair and not trials.all_help([fault.repair])
-            else fault
-            for fault in inline
-        ]
-    layout = [each for each in complaints if not each.spot]
+    faults = _inline_faults(page, trials)
+    layout = [each for each in page.complaints if not each.spot]
     for fault, candidates in block_faults.diagnose(layout, page):
         faults.append(replace(fault, repair=trials.best(candidates)))
     examples = [range(each.start() + 1, each.end()) for each in _DOCTEST.finditer(page.value)]
     faults = [_careful_with(examples, fault) for fault in faults]
     if options.style == "auto":
         faults = numpydoc.without_accepted(faults, docstring)
-    return sorted({(type(f), f.start): f for f in reversed(faults)}.values(), key=lambda f: f.start)
+    # Several complaints may have one cause.
+    return list({(type(fault), fault.start): fault for fault in reversed(faults)}.values())
+
+
+def _inline_faults(page: Rendering, trials: "_Trials") -> list[AnyFault]:
+    # napoleon repeats a description that several parameters share.
+    found = (inline_faults.diagnose(each, page) for each in page.complaints if each.spot)
+    faults = list(dict.fromkeys(found))
+    repairs = [fault.repair for fault in faults if fault.repair]
+    if not repairs or trials.all_help(repairs):
+        return faults
+    return [
+        fault if fault.repair and trials.all_help([fault.repair]) else replace(fault, repair=None)
+        for fault in faults
+    ]
 
 
 def _careful_with(examples: list[range], fault: AnyFault) -> AnyFault:

@@ -4,11 +4,11 @@ This is a grammar of the everyday subset. It never finds a fault: it says "valid
 """
 
 import re
-from functools import lru_cache
 from itertools import pairwise
 
 from cylint.docstrings.autodoc import Prepared, dedent
 from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.precheck_inline import is_valid_text
 from cylint.docstrings.sections import Unusual, sketch
 from cylint.docstrings.vocabulary import (
     ADMONITION,
@@ -20,41 +20,12 @@ from cylint.docstrings.vocabulary import (
 )
 
 _MAX_DEPTH = 12
+# In lines. docutils reads a shorter docstring whole.
 _WORTH_THINNING = 30
 _ANY = "any block"
 
-_START = r"""(?<![^\s"'(<\[{\-/:])"""
-_END = r"""(?![^\s"')>\]}\-/:.,;!?\\])"""
-_QUOTES = dict(zip("([{<\"'", ")]}>\"'", strict=True))
-
-
-def _quoted(mark: str) -> str:
-    return "|".join(
-        f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES.items()
-    )
-
-
-_INLINE = re.compile(
-    rf"""(?: [^*`|_\\]++
-    | {_quoted(r"(?:[*][*]?|``?|[|])")}
-    | {_START} (?![*`]{{1,2}}[^\w!-~])
-      (?: `(?:[^`\\]|\\[^`])++(?<!\s)`(?!:\w)
-        | (?<!:)`[^`\\<>]*+(?<=[\s`])<[^`\\<>\s]++(?<!_)>`__?
-        | ``(?:[^`]|`(?!`))++(?<!\s)``
-        | \*(?:[^*\\]|\\[*_])++(?<!\s)\*
-        | \*\*(?:[^*\\]|\\[*_])++(?<!\s)\*\*
-      ) {_END}
-    | (?<=[\w!#-&)*+,.;=>?@\]^`|}}~])[*`|]
-    | (?:\*\*?|``?|\|\|?)(?=\s) | (?<=\s)(?:\*\*?|\|)\Z
-    | (?<![^\W_])(?<!\])_\w*+(?!`) | _++(?=[^\W_]|[(*=\[])
-    | \\.
-    )*+""",
-    re.VERBOSE | re.DOTALL,
-)
-_BEFORE_BACKTICK = re.compile(r"`(?=:)([\w.+:-]++)")  # matched against the reversed text
-_ROLE = re.compile(r":([\w.+:-]+):")
-
 _FIELD_MARKER = re.compile(r":(?![: ])(?:[^:\\]|\\.|:(?![ `]|$))*+(?<! ):(?: |$)")
+# How a block starts. "other" is every start, but for plain text, that the grammar leaves out.
 _MARKER = re.compile(
     r"(?P<bullet>[-*+]) +(?=\S)"
     r"|(?P<number>\d{1,4})(?P<style>[.)]) +(?=\S)"
@@ -106,25 +77,6 @@ def _is_valid_block(lines: list[str], options: DocstringOptions) -> bool:
     return True
 
 
-@lru_cache(maxsize=4096)
-def _is_valid_text(text: str, options: DocstringOptions) -> bool:
-    if not _INLINE.fullmatch(text):
-        return False
-    if ":`" not in text:
-        return True
-    return all(
-        _is_valid_prefix(each, options) for each in set(_BEFORE_BACKTICK.findall(text[::-1]))
-    )
-
-
-@lru_cache(maxsize=256)
-def _is_valid_prefix(backwards: str, options: DocstringOptions) -> bool:
-    role = _ROLE.fullmatch(backwards[::-1])
-    if role and "::" not in backwards:
-        return correction("role", role[1], options) is None
-    return backwards.count(":") == 1
-
-
 def _require(condition: object) -> None:
     if not condition:
         raise Unusual
@@ -145,7 +97,7 @@ class _Grammar:
         self.title_styles: list[str] = []
 
     def text(self, text: str) -> None:
-        _require(_is_valid_text(text, self.options))
+        _require(is_valid_text(text, self.options))
 
     def body(self, lines: list[str], depth: int) -> None:
         _require(depth < _MAX_DEPTH)

@@ -1,0 +1,62 @@
+"""The pre-check's grammar for the text of one paragraph."""
+
+import re
+from functools import lru_cache
+
+from cylint.docstrings.options import DocstringOptions
+from cylint.docstrings.vocabulary import correction
+
+# The ASCII characters that docutils allows before and after inline markup.
+_START = r"""(?<![^\s"'(<\[{\-/:])"""
+_END = r"""(?![^\s"')>\]}\-/:.,;!?\\])"""
+_QUOTES = dict(zip("([{<\"'", ")]}>\"'", strict=True))
+
+
+def _quoted(mark: str) -> str:
+    return "|".join(
+        f"(?<={re.escape(left)}){mark}(?={re.escape(right)})" for left, right in _QUOTES.items()
+    )
+
+
+_INLINE = re.compile(
+    rf"""(?: [^*`|_\\]++
+    # a mark in quotes or brackets
+    | {_quoted(r"(?:[*][*]?|``?|[|])")}
+    # whole markup: a role's text, a link with its URL, code, emphasis, bold
+    | {_START} (?![*`]{{1,2}}[^\w!-~])
+      (?: `(?:[^`\\]|\\[^`])++(?<!\s)`(?!:\w)
+        | (?<!:)`[^`\\<>]*+(?<=[\s`])<[^`\\<>\s]++(?<!_)>`__?
+        | ``(?:[^`]|`(?!`))++(?<!\s)``
+        | \*(?:[^*\\]|\\[*_])++(?<!\s)\*
+        | \*\*(?:[^*\\]|\\[*_])++(?<!\s)\*\*
+      ) {_END}
+    # a mark that starts nothing, for what is before or after it
+    | (?<=[\w!#-&)*+,.;=>?@\]^`|}}~])[*`|]
+    | (?:\*\*?|``?|\|\|?)(?=\s) | (?<=\s)(?:\*\*?|\|)\Z
+    # underscores that do not end a link's name
+    | (?<![^\W_])(?<!\])_\w*+(?!`) | _++(?=[^\W_]|[(*=\[])
+    | \\.
+    )*+""",
+    re.VERBOSE | re.DOTALL,
+)
+_BEFORE_BACKTICK = re.compile(r"`(?=:)([\w.+:-]++)")  # matched against the reversed text
+_ROLE = re.compile(r":([\w.+:-]+):")
+
+
+@lru_cache(maxsize=4096)
+def is_valid_text(text: str, options: DocstringOptions) -> bool:
+    if not _INLINE.fullmatch(text):
+        return False
+    if ":`" not in text:
+        return True
+    return all(
+        _is_valid_prefix(each, options) for each in set(_BEFORE_BACKTICK.findall(text[::-1]))
+    )
+
+
+@lru_cache(maxsize=256)
+def _is_valid_prefix(backwards: str, options: DocstringOptions) -> bool:
+    role = _ROLE.fullmatch(backwards[::-1])
+    if role and "::" not in backwards:
+        return correction("role", role[1], options) is None
+    return backwards.count(":") == 1
