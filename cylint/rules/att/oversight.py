@@ -7,7 +7,7 @@ from cylint.flow.dispatch import Dispatch, shape
 from cylint.flow.fallback import Fallback, result_of
 from cylint.semantic.enums import Member, member_of
 from cylint.syntax import nodes
-from cylint.syntax.walk import walk
+from cylint.syntax.walk import dotted_name, walk
 
 NEVER = 2.0
 # The share of the members that a dispatch must list before it is taken to mean all of them:
@@ -103,5 +103,5 @@ def _has_no_target_left(dispatch: Dispatch) -> bool:
 
 
 def _is_unresolved_constant(dispatch: Dispatch, value: nodes.Expr | None) -> bool:
-    is_name = isinstance(value, nodes.Name) and not hasattr(builtins, value.id)
-    return is_name and value is not None and dispatch.scope.resolve(value) is None
+    root = ((value and dotted_name(value)) or "").partition(".")[0]
+    return bool(root) and not hasattr(builtins, root) and dispatch.scope.lookup(root) is None
