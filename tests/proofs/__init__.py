@@ -1,0 +1,1 @@
+"""Builds and runs the hazardous, correct and fixed versions of a fixture."""
