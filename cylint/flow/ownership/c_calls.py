@@ -343,7 +343,7 @@ class CCalls:
                 if state.duties[resource] is Duty.UNCONFIRMED:
                     self.machine.confirm(resource, state)
                 assert resource.acquired_by is not None
-                is_handle = resource.acquired_by.releaser not in knowledge.STANDARD_RELEASERS
+                is_handle = resource.acquired_by.releaser not in knowledge.STANDARD_RELEASERS - knowledge.STREAM_RELEASERS
                 is_subject = (
                     is_handle
                     and position == 0

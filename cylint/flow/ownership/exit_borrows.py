@@ -126,6 +126,9 @@ class _Return:
                 )
             return
         owner = memory.owner_of(value)
+        if owner.kind is Kind.ACQUIRED:
+            fields = (other for other, held in memory.slots.items() if held is owner and other != place)
+            owner = next((other[0] for other in fields if self._owns(other)), owner)
         # A pointer that is set and then used, as for a C stream, is not meant to last.
         is_meant_to_last = (
             is_new

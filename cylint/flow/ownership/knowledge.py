@@ -107,7 +107,7 @@ for _releasers, _allocators in _ALLOCATORS.items():
 
 # Releasing with one of these what another one should release is undefined behaviour.
 STANDARD_RELEASERS = {DELETE, *(names.split()[0] for names in _ALLOCATORS)}
-COPYING_FUNCTIONS = {"memcpy", "memmove", "strcpy", "strncpy", "strdup"}
+STREAM_RELEASERS = {"fclose", "closedir"}
 INCREFS = {"Py_INCREF", "Py_XINCREF", "Py_IncRef", "Py_NewRef"}
 DECREFS = {"Py_DECREF", "Py_XDECREF", "Py_DecRef"}
 # Functions that take over a reference, with the position of that argument.
