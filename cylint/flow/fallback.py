@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum
 
 from cylint.flow.dispatch import Dispatch, shape
 from cylint.semantic.enums import member_of, words
@@ -35,7 +35,7 @@ class Fallback(Enum):
     NONE = "returns None"
     WORKS = "gets the default"
     SKIPS = "is skipped"
-    DELEGATES = auto()
+    DELEGATES = "is passed on"
 
 
 def fallback_of(dispatch: Dispatch) -> Fallback:

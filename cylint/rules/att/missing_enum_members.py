@@ -17,7 +17,7 @@ from cylint.semantic.symbols import Enum
 
 @rule("ATT001")
 def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
-    """A dispatch lists most members of an enum, but not all.
+    """A dispatch lists half or more of an enum's members, but not all.
 
     Enums grow with each release of a C library, and the code that picks a case by member is
     easily forgotten. It still compiles. A call with a new member then raises, gets the

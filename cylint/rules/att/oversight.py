@@ -23,7 +23,7 @@ _LEAST_SHARE = {
     Fallback.SKIPS: (0.75, NEVER),
     Fallback.DELEGATES: (NEVER, NEVER),
 }
-_LEAST_SHARE_FOR_SLOTS = 0.4
+_LEAST_SHARE_FOR_SLOTS = 0.5
 
 
 def is_oversight(dispatch: Dispatch, fallback: Fallback, missing: list[Member]) -> bool:

@@ -15,6 +15,8 @@ from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, without_casts
 
 _SIZE_WORDS = {"SIZE", "SZ", "LEN", "LENGTH", "BYTES", "NBYTES", "OPTLEN", "BUFLEN", "BUFSIZE"}
+# Parameters that C hands back to a callback and never looks into.
+_OPAQUE_WORDS = {"USER", "USERDATA", "ARG", "CONTEXT", "CTX", "OPAQUE"}
 # How many statements apart an address and its size may be stored.
 _REACH = 8
 # For each, the positions of the blocks. The size comes third.
@@ -72,7 +74,7 @@ def _arguments(call: nodes.Call, ctx: Context) -> Iterator[Pair]:
     elif len(call.args) == len(callee.signature.parameters):
         for pointer, size in ctx.project.shared(_sized_parameters, callee):
             is_text = is_c_string(callee.signature.parameters[pointer].type)
-            yield call.args[pointer], call.args[size], is_text
+            yield call.args[pointer], call.args[size], is_text or _copies(callee)
 
 
 def _may_be_constant_size(argument: nodes.Expr) -> bool:
@@ -87,7 +89,11 @@ def _may_be_constant_size(argument: nodes.Expr) -> bool:
 def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
     """The positions of each untyped pointer and of the size that goes with it."""
     parameters = callee.signature.parameters
-    are_blocks = [pointee(each.type) == VOID or is_c_string(each.type) for each in parameters]
+    are_blocks = [
+        (pointee(each.type) == VOID or is_c_string(each.type))
+        and _OPAQUE_WORDS.isdisjoint(words(each.name))
+        for each in parameters
+    ]
     if not any(are_blocks):
         return []
     are_sizes = [
@@ -96,6 +102,9 @@ def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
         for each in parameters
     ]
     are_counts = [str(each.type) == "size_t" for each in parameters] + [False]
+    if _copies(callee) and sum(are_counts) == 1:
+        blocks = (at for at, each in enumerate(parameters) if pointee(each.type) == VOID)
+        return [(each, are_counts.index(True)) for each in blocks]
     found = []
     for first, second in pairwise(range(len(parameters))):
         if are_blocks[first] and are_sizes[second] and not are_counts[second + 1]:
@@ -103,6 +112,11 @@ def _sized_parameters(callee: Function) -> list[tuple[int, int]]:
         elif are_sizes[first] and are_blocks[second] and sum(are_blocks) == sum(are_sizes) == 1:
             found.append((second, first))
     return found
+
+
+def _copies(callee: Function) -> bool:
+    """Whether it is a library's own `memcpy`, with one size for both blocks."""
+    return "MEMCPY" in words(callee.name)
 
 
 @cache
