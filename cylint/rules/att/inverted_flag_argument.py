@@ -47,13 +47,19 @@ def inverted_flag_argument(negation: nodes.UnaryOp, ctx: Context) -> Iterator[Fi
     struct = ctx.text(flag.value)
     if any(ctx.text(each).lstrip("&") == struct for each in call.args):
         return
-    callees = _possible_callees(call, ctx)
-    if callees and all(_parameter_name(call, negation, each, ctx) == flag.name for each in callees):
+    # Of several possible callees, those that take a flag in this position are the ones meant.
+    callees = {
+        callee: parameter.name
+        for callee in _possible_callees(call, ctx)
+        if (parameter := _parameter(call, negation, callee, ctx))
+        and (parameter.name == flag.name or str(parameter.type) in ("bint", "bool", "object"))
+    }
+    if set(callees.values()) == {flag.name}:
         yield Finding(
             ctx.span(negation),
             f"`{ctx.text(negation)}` is passed for the parameter `{flag.name}`",
             help="drop the `not`, or pass it by keyword if the opposite is meant",
-            related=(Related(callees[0].span, "declared here"),),
+            related=(Related(next(iter(callees)).span, "declared here"),),
         )
 
 
@@ -67,7 +73,9 @@ def _possible_callees(call: nodes.Call, ctx: Context) -> list[Function]:
     return [each for each in methods if isinstance(each, Function)]
 
 
-def _parameter_name(call: nodes.Call, argument: nodes.Expr, callee: Function, ctx: Context) -> str:
+def _parameter(
+    call: nodes.Call, argument: nodes.Expr, callee: Function, ctx: Context
+) -> types.Parameter | None:
     bound = bound_arguments(ctx.scope, call, callee).items()
     parameters = callee.signature.parameters
-    return next((parameters[at].name for at, each in bound if each is argument), "")
+    return next((parameters[at] for at, each in bound if each is argument), None)
