@@ -52,6 +52,8 @@ class Local:
 
 def unfilled_locals(function: FunctionScope) -> list[Local]:
     candidates = dict(_candidates(function))
+    if not candidates:
+        return []
     walker = _Walker(function, candidates)
     return [Local(variable, function, uses, walker) for variable, uses in candidates.items()]
 

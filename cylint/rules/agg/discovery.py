@@ -11,7 +11,8 @@ from cylint.syntax import nodes
 
 @deriver
 def initialisers(expr: nodes.Call | nodes.Dict | nodes.List, ctx: Context) -> Iterator[Initialiser]:
-    if initialiser := initialiser_at(expr, ctx):
+    initialiser = initialiser_at(expr, ctx)
+    if initialiser and not isinstance(ctx.parent(expr), nodes.Attribute):
         yield initialiser
 
 

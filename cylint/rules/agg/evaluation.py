@@ -27,6 +27,9 @@ def can_move_ahead(expr: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> boo
     for node, parent in _steps_up(expr, statement, ctx):
         if isinstance(parent, (*_BARRIERS, *_NOT_VALUES)):
             return False
+        # The test before it may be what makes it safe to evaluate.
+        if _may_skip(node, parent) and not _is_fixed(expr, ctx):
+            return False
         # Beside a literal, a variable would make Cython go through a Python object.
         if isinstance(parent, nodes.Conditional) and any(
             isinstance(arm, nodes.Dict | nodes.List) or is_dict_call(arm, ctx)
@@ -40,8 +43,6 @@ def moves_unnoticed(expr: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> bo
     """Whether the program does the same if it is evaluated just before the statement."""
     if _is_fixed(expr, ctx):
         return True
-    if any(_may_skip(*step) for step in _steps_up(expr, statement, ctx)):
-        return False
     earlier = list(_evaluated_before(expr, statement, ctx))
     if _only_reads(expr, ctx):
         return all(_only_reads(each, ctx) or _is_callee(each, ctx) for each in earlier)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from cylint.findings import Related
+from cylint.flow.initialisation_uses import uses_of
 from cylint.rules.agg.destinations import (
     constructed_struct,
     destination_type,
@@ -94,6 +96,22 @@ class Initialiser:
                 return
         writes = self.ctx.project.shared(_member_writes, self.ctx.index).get(target, {})
         yield from (path for path, last in writes.items() if last > self.node.at)
+        if target and self._is_placeholder(target):
+            yield ()
+
+    def _is_placeholder(self, name: str) -> bool:
+        """Whether the variable goes straight to `memset`, or starts empty and goes to be filled."""
+        function = self.ctx.function
+        variable = function.names.get(name) if function else None
+        if function is None or not isinstance(variable, Variable):
+            return False
+        uses = self.ctx.project.shared(uses_of, variable, function)
+        position = bisect_right(uses, self.node.at, key=lambda use: use.node.at)
+        for use in uses[position : position + 1]:
+            if use.kind == "lend" and use.call and not use.path:
+                callee = function.callee(use.call)
+                return not self.values or (callee is not None and callee.c_name == "memset")
+        return False
 
 
 def _member_writes(index: NodeIndex) -> dict[str | None, dict[MemberPath, int]]:

@@ -39,16 +39,19 @@ def omitted_members(initialiser: Initialiser, ctx: Context) -> Iterator[Finding]
             return props
 
     Not reported:
-        Members that the function assigns afterwards, the other arms of a union, flexible arrays,
-        members that C++ constructs, and an initialiser that becomes a Python dict at once.
+        Members that the function assigns afterwards, the other arms of a union, flexible arrays
+        and members that C++ constructs. An empty `T()` that is next given to a function to fill.
+        An initialiser that becomes a Python dict at once.
 
     Fix:
         Declares a variable, zeroes it with `memset` and assigns the given members, in their
         order and with their comments. It never fills in the missing members: in a flattened
         union that would overwrite the good arm. The fix is unsafe where the values would be
-        evaluated earlier than other calls in the statement, or when they were not before. There
-        is none in a `while` test, a comprehension, a lambda or a `prange`, for a table of more
-        than 200 values, or for a struct that may hold a C++ object.
+        evaluated ahead of other calls in the statement, or where the type that receives the
+        struct is unknown. There is none in a `while` test, a comprehension, a lambda or a
+        `prange`; behind `and`, `or`, `elif` or `if`...`else`, unless the values are constants
+        and plain locals; for a table of more than 200 values; or for a struct that may hold a
+        C++ object.
     """
     if names := tuple(map(".".join, initialiser.omitted)):
         members = initialiser.layout.named
