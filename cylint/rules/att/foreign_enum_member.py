@@ -13,8 +13,10 @@ from cylint.syntax import nodes
 def foreign_enum_member(subject: Dispatch | nodes.Compare, ctx: Context) -> Iterator[Finding]:
     """A value of one enum is compared with a member of another.
 
-    C compares plain numbers, so this compiles. The branch is taken for whichever member of the
-    right enum has the same number, or never, and the member that was meant goes to the default.
+    When the value is an `int` or a Python object, only the numbers are compared, so this
+    compiles. The branch is taken for whichever member of the right enum has the same number, or
+    never, and the member that was meant goes to the default. When the value is typed as the
+    enum, the build fails.
 
     Bad:
         cdef enum Fruit:
@@ -27,8 +29,11 @@ def foreign_enum_member(subject: Dispatch | nodes.Compare, ctx: Context) -> Iter
             BLUE
             AMBER
 
-        cdef bint is_warm(Colour colour) noexcept:
-            return colour in (RED, ORANGE)
+        def warmth(colour):
+            if colour in (GREEN, BLUE):
+                return "cold"
+            elif colour in (RED, ORANGE):
+                return "warm"
 
     Good:
         cdef enum Fruit:
@@ -41,8 +46,11 @@ def foreign_enum_member(subject: Dispatch | nodes.Compare, ctx: Context) -> Iter
             BLUE
             AMBER
 
-        cdef bint is_warm(Colour colour) noexcept:
-            return colour in (RED, AMBER)
+        def warmth(colour):
+            if colour in (GREEN, BLUE):
+                return "cold"
+            elif colour in (RED, AMBER):
+                return "warm"
 
     Not reported:
         Members of anonymous enums, which are plain constants. An enum that mirrors the other,

@@ -22,8 +22,9 @@ def error_value_returned(definition: nodes.FunctionDef, ctx: Context) -> Iterato
 
     The clause promises that this value always comes with an exception, so callers jump to
     their error path without looking. Python then finds none, and raises `SystemError: ...
-    returned NULL without setting an exception`. The same holds for `except NULL` or any other
-    value, and when the value comes from a variable's start value, `dict.get` or `str.find`.
+    returned NULL without setting an exception`; Python 3.12 may crash instead. The same holds
+    for `except NULL` or any other value, and when the value comes from a variable's start value,
+    `dict.get` or `str.find`.
 
     Bad:
         cdef int position(list items, wanted) except -1:
