@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,11 +11,21 @@ from cylint.semantic.expressions import bound_arguments, match_arguments
 from cylint.semantic.headers.layouts import MemberPath
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Function, Struct, Variable, is_python_object
-from cylint.semantic.types import VOID, Array, Pointer, Reference, Signature, Type
+from cylint.semantic.types import (
+    SIZE_T,
+    VOID,
+    Array,
+    Pointer,
+    Reference,
+    Signature,
+    Type,
+    is_integer,
+)
 from cylint.syntax import nodes
 from cylint.syntax.walk import NodeIndex, walk
 
 _MAX_CALL_DEPTH = 4
+_LENGTH = re.compile(r"size|len|bytes|count|^n?$", re.IGNORECASE)
 _STORING_METHODS = ("push", "push_back", "push_front")
 
 
@@ -150,8 +161,7 @@ class _UseReader:
         if argument is None or not isinstance(kind := argument.type, Pointer):
             yield Use("lend", path, address)
             return
-        # How much of a `void*` is read is up to another argument.
-        is_whole = kind.target is not VOID or _gives_size(argument.call)
+        is_whole = kind.target is not VOID or not _may_give_smaller_size(argument)
         follow = not isinstance(address, nodes.Cast)
         for each in self._read_by(argument, kind.to_const and is_whole, follow):
             yield Use("read", path + each, address, argument.call, argument.position)
@@ -213,8 +223,14 @@ def _overloads_agree(callee: Function, call: nodes.Call) -> bool:
     return len(fitting) < 2 or callee.name in _STORING_METHODS
 
 
-def _gives_size(call: nodes.Call) -> bool:
-    return any(isinstance(each, nodes.SizeOf) for each in call.args)
+def _may_give_smaller_size(argument: _Argument) -> bool:
+    """Whether another argument, and not a `sizeof`, says how much of a `void*` is read."""
+    if any(isinstance(each, nodes.SizeOf) for each in argument.call.args):
+        return False
+    return argument.callee is None or any(
+        is_integer(each.type) and (each.type is SIZE_T or _LENGTH.search(each.name))
+        for each in argument.callee.signature.parameters
+    )
 
 
 def _surely_read(body: FunctionScope, position: int, depth: int) -> list[MemberPath]:
