@@ -13,7 +13,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,12 +21,12 @@ from cylint.syntax.source import cython_suffix
 
 
 def lint(folder: Path, *options: str) -> tuple[list[dict], str, float]:
-    """The findings that are left, the errors if there were any, and the seconds it took."""
+    """The findings that are left, the errors if there were any, and the CPU seconds."""
     command = [sys.executable, "-m", "cylint", "--no-cache", "--output-format=json", *options]
-    started = time.monotonic()
+    started = os.times().children_user
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     errors = "" if done.returncode in (0, 1) else done.stderr
-    return json.loads(done.stdout or "[]"), errors, time.monotonic() - started
+    return json.loads(done.stdout or "[]"), errors, os.times().children_user - started
 
 
 def contents(folder: Path) -> dict[Path, bytes]:
@@ -87,10 +86,13 @@ def check(original: Path, copy: Path, arguments: argparse.Namespace) -> list[str
                 verdict, (path.relative_to(copy) for path in affected if path.suffix == ".pyx")
             )
         )
+    translation = (
+        f"; of {len(verdicts)} affected modules {verdicts.count('translates')} translate"
+        f" and {verdicts.count('never did')} never did"
+    )
     print(
         f"{original.name}: {len(found)} findings, {len(left)} left, {len(changed)} files changed; "
-        f"{fixing:.1f} s against {cold:.1f} s cold; of {len(verdicts)} affected modules "
-        f"{verdicts.count('translates')} translate and {verdicts.count('never did')} never did",
+        f"{fixing:.1f} CPU s against {cold:.1f} cold{translation if verdicts else ''}",
         flush=True,
     )
     return failures
