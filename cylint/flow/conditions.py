@@ -63,6 +63,21 @@ def _joined(operator: str, operands: list[nodes.Expr]) -> str | None:
     return f"( {operator} {' '.join(filter(None, words))} )" if all(words) else None
 
 
+def is_contradictory(conditions: dict[str, bool]) -> bool:
+    """Whether `x in (a, b)` holds while `x == a` and `x == b` both fail."""
+    for key, truth in conditions.items():
+        subject, is_membership, members = key.partition(" in ( , ")
+        if (
+            truth
+            and is_membership
+            and all(
+                conditions.get(f"{subject} == {each}") is False for each in members.split()[:-1]
+            )
+        ):
+            return True
+    return False
+
+
 def without(conditions: dict[str, bool], place: str) -> dict[str, bool]:
     """What still holds after a write to a place."""
     return {

@@ -11,7 +11,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from cylint.flow.conditions import condition, constant_truth, spelling, without
+from cylint.flow.conditions import condition, constant_truth, is_contradictory, spelling, without
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name
 
@@ -181,7 +181,8 @@ class PathWalker(ABC, Generic[State]):
             ):
                 if after is not None and known in (None, truth):
                     _remember(after, key, truth == sense)
-                    outcome.append(after)
+                    if truth == sense or not is_contradictory(after.conditions):
+                        outcome.append(after)
         return outcomes
 
     def _if(self, statement: nodes.If, states: list[State]) -> list[State]:

@@ -217,6 +217,8 @@ def _python_call(scope: Scope, call: nodes.Call) -> Type | None:
             if name in ("encode", "tobytes"):
                 return BYTES
             return owner if owner in (BYTES, STR) and name in _BYTES_METHODS else OBJECT
+        case nodes.Attribute(name="encode"):
+            return BYTES
     called = scope.type_of(call.function)
     if isinstance(called, Pointer):
         called = called.target

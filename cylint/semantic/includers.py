@@ -29,6 +29,7 @@ class Includers:
         return chain[-1]
 
     def _includer(self, path: Path) -> Path | None:
+        above: list[Path] = []
         for directory in path.parents:
             if includer := self._included_from(directory).get(path):
                 return includer
@@ -38,7 +39,10 @@ class Includers:
                     if path.suffix == ".pxi"
                     else None
                 )
-        return None
+            # Outside a project, as in an unpacked wheel, look no further than nearby folders.
+            above += [directory] if len(above) < 3 and path.suffix == ".pxi" else []
+        beside = (directory / name for directory in above for name in self._listing(directory))
+        return next(filter(None, (self._included_from(each).get(path) for each in beside)), None)
 
     def _list(self, directory: Path) -> list[str]:
         try:

@@ -119,7 +119,6 @@ class Signature(Type):
     node: nodes.FunctionType | None
 
 
-OBJECT, BYTES, STR = PyType("object"), PyType("bytes"), PyType("str")
 _BUILTINS = (
     object,
     bytes,
@@ -135,6 +134,7 @@ _BUILTINS = (
     memoryview,
 )
 PY_TYPES = {each.__name__: PyType(each.__name__) for each in _BUILTINS}
+OBJECT, BYTES, STR = PY_TYPES["object"], PY_TYPES["bytes"], PY_TYPES["str"]
 PY_TYPES |= {"unicode": STR, "basestring": STR}
 
 

@@ -15,8 +15,8 @@ from cylint.flow.ownership.library import (
     called_name,
 )
 from cylint.flow.ownership.machine import Machine
-from cylint.flow.ownership.memory import RESULT, Memory
-from cylint.flow.ownership.summaries import Case, Summary
+from cylint.flow.ownership.memory import Memory
+from cylint.flow.ownership.summaries import Summary, summarise
 from cylint.flow.paths import Jump
 from cylint.semantic.project import Project
 from cylint.semantic.scopes import FunctionScope, Module
@@ -24,8 +24,6 @@ from cylint.semantic.symbols import Class
 from cylint.syntax import nodes
 
 MAX_CALL_DEPTH = 40
-# A function with more ways to return than this has no summary.
-MAX_CASES = 24
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class Ownership:
                 and not function.node.is_async
             )
             self._analysed[function] = _Analysed(
-                machine, exits, _summarise(machine, exits) if is_complete else None
+                machine, exits, summarise(machine, exits) if is_complete else None
             )
         return self._analysed[function]
 
@@ -103,38 +101,3 @@ def _called_names(module: Module) -> set[str]:
         for function in all_functions(module)
         for call in function.index.all(nodes.Call)
     }
-
-
-def _summarise(machine: Machine, exits: list[tuple[Jump, Memory]]) -> Summary | None:
-    function = machine.function
-    stable = {
-        each.name: position
-        for position, each in enumerate(function.parameters)
-        if function.names and not each.values
-    }
-    cases: list[Case] = []
-    taken_on_raise: set[int] = set()
-    for jump, memory in exits:
-        if memory.has_forgotten:
-            return None
-        if jump.kind == "raise":
-            stored = (
-                value
-                for (holder, _), value in memory.slots.items()
-                if holder is not machine.frame and value
-            )
-            touched = (
-                *memory.released,
-                *memory.escaped,
-                *stored,
-                *(holder for holder, _ in memory.stores),
-            )
-            taken_on_raise.update(
-                position for each in touched if (position := each.ancestry[-1].position) is not None
-            )
-            continue
-        requires = {stable[key]: truth for key, truth in memory.conditions.items() if key in stable}
-        cases.append(Case(memory, memory.slots.get((machine.frame, RESULT)), requires))
-    return (
-        Summary(cases, taken_on_raise, machine.used_parameters) if len(cases) <= MAX_CASES else None
-    )

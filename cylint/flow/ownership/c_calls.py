@@ -25,6 +25,7 @@ from cylint.flow.ownership.memory import (
     Resource,
     Step,
     Store,
+    Value,
     join,
 )
 from cylint.semantic import types
@@ -35,7 +36,6 @@ from cylint.syntax.walk import dotted_name, integer_value, without_casts
 if TYPE_CHECKING:
     from cylint.flow.ownership.interpreter import Interpreter
 
-Value = Resource | None
 CALLBACK = "callback"
 
 
@@ -44,7 +44,7 @@ class CCalls:
         self.interpreter = interpreter
         self.machine = interpreter.machine
         self.function = interpreter.function
-        # The status that a call returned, with the resource that it acquired if it succeeded.
+        # The status that a call returned, with what it acquired or released if it succeeded.
         self.statuses: dict[Resource, Resource] = {}
         self._replaced: dict[Resource, tuple[Resource, Duty | None]] = {}
         self._nulled: dict[Place, Resource] = {}
@@ -65,8 +65,8 @@ class CCalls:
 
     def with_role(self, call: nodes.Call, role: Role, state: Memory) -> Value:
         if isinstance(role, Releases) and role.argument < len(call.args):
-            self.release(role, call, call.args[role.argument], state)
-            return None
+            released = self.release(role, call, call.args[role.argument], state)
+            return self._status(call, released, state) if released else None
         callee = self.function.callee(call)
         values = self.arguments(call, callee, state)
         for value, argument in zip(values, call.args, strict=False):
@@ -83,10 +83,12 @@ class CCalls:
             ):
                 return self.interpreter.calls.view_of(source, call, state)
             case knowledge.Keeps() if len(values) == 2:
-                base = (
-                    values[1].within if values[1] and values[1].kind is Kind.POINTER else values[1]
+                self._put(
+                    values[0].place("base") if values[0] else None,
+                    _object_behind(values[1]),
+                    call,
+                    state,
                 )
-                self._put(values[0].place("base") if values[0] else None, base, call, state)
             case knowledge.Retains():
                 self._retain(call, dict(enumerate(values)), called_name(call), state)
             case knowledge.TakesOver():
@@ -101,8 +103,7 @@ class CCalls:
 
     def _take_over(self, values: list[Value], state: Memory) -> None:
         for value in filter(None, values):
-            owner = value.within if value.kind is Kind.POINTER else None
-            state.escape(owner if owner and owner.is_object else value)
+            state.escape(_object_behind(value))
             if value.kind is Kind.CREATED and value.type is None:
                 for place, _ in list(state.contents(value)):
                     state.slots[place] = None
@@ -134,10 +135,7 @@ class CCalls:
     ) -> Value:
         if role.replaces is not None and values:
             return self._reallocate(role, call, values[role.replaces], state)
-        if (
-            role.releaser not in knowledge.STANDARD_RELEASERS - {knowledge.DELETE}
-            and role.releaser != knowledge.RELEASE_BUFFER
-        ):
+        if (callee.c_name if callee else called_name(call)) not in knowledge.KNOWN_ROLES:
             self._hand_to_library(
                 call,
                 callee,
@@ -170,14 +168,22 @@ class CCalls:
         resource = self.machine.acquire(role, call, state)
         self._put(place, resource, call, state)
         if role.releaser == knowledge.RELEASE_BUFFER:
-            self._put(target.place("obj"), values[0], call, state)
-        if callee and callee.signature.result is types.VOID:
-            return None
-        if resource in state.duties and not raises:
+            self._put(target.place("obj"), _object_behind(values[0]), call, state)
+        status = self._status(call, resource, state)
+        if status and resource in state.duties and not raises:
             state.duties[resource] = Duty.UNCONFIRMED
+        return status
+
+    def _status(self, call: nodes.Call, resource: Resource, state: Memory) -> Value:
+        if self.function.type_of(call) is types.VOID:
+            return None
         status = self.machine.make(Kind.OPAQUE, call, state, self.function.type_of(call))
         self.statuses[status] = resource
         return status
+
+    def is_release_status(self, value: Value, state: Memory) -> bool:
+        release = state.released.get(self.statuses.get(value, NULL)) if value else None
+        return release is not None and value is not None and release.step == value.origin
 
     def _reallocate(self, role: Acquires, call: nodes.Call, old: Value, state: Memory) -> Value:
         duty = state.duties.get(old) if old else None
@@ -204,6 +210,11 @@ class CCalls:
         """A status is compared with success. A bare truth test could mean either."""
         resource = self.statuses[status]
         is_boolean = getattr(status.type, "name", "").lower().endswith(("bool", "bint", "boolean"))
+        if self.is_release_status(status, when_true):
+            # After a failed release, nobody can say who answers for the resource.
+            failed = when_false if getattr(test, "op", "") in ("==", ">=") else when_true
+            del failed.released[resource]
+            failed.escape(resource)
         if resource not in when_true.duties:
             return
         when_true.duties[resource] = when_false.duties[resource] = Duty.UNCONFIRMED
@@ -224,7 +235,8 @@ class CCalls:
 
     def release(
         self, role: Releases, node: nodes.Node, argument: nodes.Expr, state: Memory
-    ) -> None:
+    ) -> Value:
+        """Gives what is released, unless that is only the contents of a struct."""
         machine, argument = self.machine, without_casts(argument)
         is_place = isinstance(argument, nodes.Name | nodes.Attribute)
         value = self.interpreter.evaluate(argument, state)
@@ -236,7 +248,7 @@ class CCalls:
         if place and value is NULL:
             self._release_of_null(place, node, state)
         if value is None or value.kind is Kind.CONSTANT:
-            return
+            return None
         if role.releaser == "free" and not (value.acquired_by and value.acquired_by.certain):
             self._check_not_from_new(argument, node)
         by_address = (
@@ -244,8 +256,9 @@ class CCalls:
         )
         if by_address or role.releaser == knowledge.RELEASE_BUFFER:
             self._release_contents(role, node, value, state)
-        else:
-            machine.release(value, role, node, argument, state)
+            return None
+        machine.release(value, role, node, argument, state)
+        return value
 
     def _check_not_from_new(self, argument: nodes.Expr, node: nodes.Node) -> None:
         kind = self.function.type_of(argument)
@@ -343,7 +356,10 @@ class CCalls:
                 if state.duties[resource] is Duty.UNCONFIRMED:
                     self.machine.confirm(resource, state)
                 assert resource.acquired_by is not None
-                is_handle = resource.acquired_by.releaser not in knowledge.STANDARD_RELEASERS - knowledge.STREAM_RELEASERS
+                is_handle = (
+                    resource.acquired_by.releaser
+                    not in knowledge.STANDARD_RELEASERS - knowledge.STREAM_RELEASERS
+                )
                 is_subject = (
                     is_handle
                     and position == 0
@@ -494,6 +510,12 @@ class CCalls:
             and constant_truth(other.args[position]) is False
             for other in self._resets.get(called_name(call), ())
         )
+
+
+def _object_behind(value: Value) -> Value:
+    """The object itself, for a `PyObject*`."""
+    owner = value.within if value and value.kind is Kind.POINTER else None
+    return owner if owner and owner.is_object else value
 
 
 def _is_read_only(callee: Function | None, position: int) -> bool:

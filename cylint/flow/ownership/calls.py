@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from cylint.flow.ownership import knowledge
+from cylint.flow.ownership.application import Application
 from cylint.flow.ownership.classes import is_owning_container
 from cylint.flow.ownership.library import c_function_name, called_name
-from cylint.flow.ownership.memory import ELEMENT, NULL, Kind, Memory, Resource, Store
-from cylint.flow.ownership.summaries import Application
+from cylint.flow.ownership.memory import ELEMENT, NULL, Kind, Memory, Resource, Store, Value
 from cylint.flow.raising import raised_by_call, raised_in
 from cylint.semantic import types
 from cylint.semantic.expressions import bound_arguments, match_arguments, receiver
@@ -28,7 +28,6 @@ from cylint.syntax.walk import dotted_name
 if TYPE_CHECKING:
     from cylint.flow.ownership.interpreter import Interpreter
 
-Value = Resource | None
 _CONVERTERS = {"int", "float"}
 _ADDERS = {"append", "add", "insert", "push_back", "emplace_back"}
 _MOVERS = {"move", "swap", "release"}
@@ -157,7 +156,7 @@ class Calls:
         values = list(arguments.values())
         self.machine.mark_used(values, state)
         summary = self.machine.ownership.summary(callee)
-        if self.interpreter.is_at_stake(state) and self._raises(callee, node):
+        if self._can_fail_here(values, state) and self._raises(callee, node):
             raised = state.fork()
             for position, value in arguments.items():
                 if summary is None or position in summary.taken_on_raise:
@@ -171,6 +170,13 @@ class Calls:
             state.escape(value)
             self._forget_released_fields(value, state)
         return None
+
+    def _can_fail_here(self, values: list[Value], state: Memory) -> bool:
+        """The failure of a release itself leaves nothing that could be put right."""
+        is_release_check = any(
+            self.interpreter.c_calls.is_release_status(each, state) for each in values
+        )
+        return self.interpreter.is_at_stake(state) and not is_release_check
 
     def _raises(self, callee: FunctionScope, node: nodes.Node) -> bool:
         if isinstance(node, nodes.Call) and self.function.callee(node):

@@ -192,7 +192,7 @@ class ClassSummary:
         for finaliser in self.finalisers:
             summary = self.ownership.summary(finaliser)
             for case in summary.cases if summary else ():
-                for resource, release in case.memory.released.items():
+                for resource, release in case.released.items():
                     if resource.parent and resource.parent.keeper.position == 0:
                         found.setdefault(path_of(resource), []).append(release)
         return found

@@ -13,8 +13,8 @@ from cylint.flow.ownership.memory import (
     Place,
     Resource,
     Store,
+    truth_of,
 )
-from cylint.flow.ownership.summaries import truth_of
 from cylint.flow.paths import Jump
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Struct
@@ -97,13 +97,12 @@ class _Return:
                 facts.RetainedPointerDies(store.step, value, owner, place[1].startswith(CALLBACK))
             )
 
-    def _is_self(self, resource: Resource) -> bool:
-        return resource.position == 0 and self.function.self_parameter is not None
-
     def _is_passing_argument(self, owner: Resource) -> bool:
         """An object that Python code passed in, and may drop as soon as the call is over."""
         root = owner.ancestry[-1]
-        is_argument = owner.is_object and root.position is not None and not self._is_self(root)
+        is_argument = (
+            owner.is_object and root.position is not None and not self.machine.is_self(root)
+        )
         return (
             is_argument
             and self.function.node.kind != "cdef"
@@ -127,20 +126,22 @@ class _Return:
             return
         owner = memory.owner_of(value)
         if owner.kind is Kind.ACQUIRED:
-            fields = (other for other, held in memory.slots.items() if held is owner and other != place)
+            fields = (
+                other for other, held in memory.slots.items() if held is owner and other != place
+            )
             owner = next((other[0] for other in fields if self._owns(other)), owner)
         # A pointer that is set and then used, as for a C stream, is not meant to last.
         is_meant_to_last = (
             is_new
             or not store.is_used
-            or (self._is_self(keeper) and self.function.name in CONSTRUCTORS)
+            or (self.machine.is_self(keeper) and self.function.name in CONSTRUCTORS)
         )
         if owner is value or owner is keeper or not is_meant_to_last:
             return
         if self._dies(value, owner):
             if (
                 is_new
-                or self._is_self(keeper)
+                or self.machine.is_self(keeper)
                 or self.machine.ownership.is_entry_point(self.function)
                 or not keeper.is_object
             ):
@@ -191,7 +192,7 @@ class _Return:
         function, is_new = self.function, keeper.kind is Kind.CREATED
         if not self.machine.ownership.is_entry_point(function) or value in self.memory.escaped:
             return None
-        if self._is_self(owner.ancestry[-1]):
+        if self.machine.is_self(owner.ancestry[-1]):
             is_export = function.name == "__getbuffer__" and keeper.position == 1
             return (
                 facts.ViewWithoutOwner
@@ -199,7 +200,7 @@ class _Return:
                 else None
             )
         if owner.kind is Kind.CREATED or not (
-            is_new or self._is_self(keeper) or keeper is self.machine.globals
+            is_new or self.machine.is_self(keeper) or keeper is self.machine.globals
         ):
             return None
         if (
@@ -266,7 +267,7 @@ class _Return:
                 value = self.memory.slots[holder, flag]
                 truth = (
                     True
-                    if value is not None and value.is_object and self._is_self(value)
+                    if value is not None and value.is_object and self.machine.is_self(value)
                     else truth_of(value)
                 )
             else:

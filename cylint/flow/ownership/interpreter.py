@@ -22,16 +22,17 @@ from cylint.flow.ownership.memory import (
     Place,
     Resource,
     Store,
+    Value,
+    as_number,
     join,
+    truth_of,
 )
-from cylint.flow.ownership.summaries import as_number, truth_of
 from cylint.flow.paths import PathWalker
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Property, Struct, Variable, is_python_object
 from cylint.syntax import nodes
 from cylint.syntax.walk import children, walk
 
-Value = Resource | None
 _INLINE_TYPES = (Struct, types.Array, types.CppObject, types.CTuple)
 
 

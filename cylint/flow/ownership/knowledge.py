@@ -83,13 +83,14 @@ _ROLES: dict[Role, str] = {
     Releases(RELEASE_BUFFER, frees=False): RELEASE_BUFFER,
     Borrows(): """PyBytes_AsString PyBytes_AS_STRING PyByteArray_AsString PyByteArray_AS_STRING
         PyUnicode_AsUTF8 PyUnicode_AsUTF8AndSize PyUnicode_DATA PyArray_DATA PyArray_BYTES
-        PyArray_GETPTR1 PyArray_GETPTR2 PyLong_FromVoidPtr strchr strrchr strstr memchr""",
+        PyArray_GETPTR1 PyArray_GETPTR2 PyLong_FromVoidPtr""",
     Views(): "PyMemoryView_FromMemory",
     Views(3): "PyArray_SimpleNewFromData",
     Keeps(): "PyArray_SetBaseObject set_array_base",
     Copies(): """memcpy memmove memset memcmp strlen strnlen strcpy strncpy strcat strncat strcmp
         strncmp printf fprintf sprintf snprintf sscanf puts fputs fgets fread fwrite fflush fseek
         ftell feof ferror fileno read write qsort atoi atof strtol strtoul strtod readdir
+        strchr strrchr strstr memchr
         PyBytes_FromString PyBytes_FromStringAndSize PyByteArray_FromStringAndSize
         PyUnicode_FromString PyUnicode_FromStringAndSize PyUnicode_DecodeUTF8 PyUnicode_Decode
         PyUnicode_FromWideChar PyObject_CheckBuffer PyBytes_Size PyBytes_GET_SIZE""",
@@ -140,7 +141,15 @@ PURE_BUILTINS = {
     ),
 }
 NEW_OBJECT_FUNCTIONS = {
-    *("bytes", "bytearray", "str", "array.array", "os.fsencode", "PyUnicode_AsUTF8String"),
+    *(
+        "bytes",
+        "bytearray",
+        "str",
+        "array.array",
+        "os.fsencode",
+        "struct.pack",
+        "PyUnicode_AsUTF8String",
+    ),
     *("PyBytes_FromString", "PyBytes_FromStringAndSize", "PyUnicode_AsEncodedString"),
     *(f"numpy.{name}" for name in ("array", "arange", "copy", "empty", "full", "ones", "zeros")),
     *(f"numpy.{name}_like" for name in ("empty", "full", "ones", "zeros")),

@@ -17,7 +17,9 @@ from cylint.syntax.walk import without_casts
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _FREES = re.compile(r"\w*free|free(?!z|d\b)\w+|destroy|delete|del|dealloc|deallocate|dispose")
-_CLOSES = re.compile(r"(?!is|en)\w*close|release|unref|finali[sz]e|fini|cleanup|deinit|uninit")
+_CLOSES = re.compile(
+    r"(?!is|en)\w*close|release|unref|unload|unmap|finali[sz]e|fini|cleanup|deinit|uninit"
+)
 _CREATES = re.compile(
     r"new|create|\w*alloc|allocate|\w*open|init|initiali[sz]e|\w*dup|copy|clone|make"
 )
@@ -184,9 +186,16 @@ class Library:
         if len(kinds) == 1 and (handles or types.is_integer(kinds[0])):
             return Releases(name, 0, _says(_FREES, name))
         # With several arguments it is less clear which one goes, and when.
-        if len(handles) == 1 and len(kinds) == 2 and not isinstance(kinds[1 - handles[0]], Enum):
-            return Releases(name, handles[0], frees=False)
-        return None
+        if len(kinds) != 2 or any(isinstance(each, Enum) for each in kinds):
+            return None
+        untyped = [index for index, kind in enumerate(kinds) if kind == types.Pointer(types.VOID)]
+        is_address_first = (
+            types.is_integer(kinds[0])
+            and _says(_FREES, name)
+            and str(kinds[0]) not in ("int", "size_t")
+        )
+        candidates = untyped or ([0] if is_address_first else handles)
+        return Releases(name, candidates[0], frees=False) if len(candidates) == 1 else None
 
     @cached
     def releases(self) -> dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]]:
@@ -264,12 +273,15 @@ class Library:
 
     @cached
     def _pairs(self) -> tuple[dict[str, Acquires], set[str]]:
-        """The creators, and the releasers that only empty a block that `free` then takes."""
+        """The creators, and the releasers that may only empty a block for another to free."""
         creators: dict[str, Acquires] = {}
         emptiers: set[str] = set()
         for releases in self.releases.values():
             names = {role.releaser for role, _, _ in releases}
-            if names & knowledge.STANDARD_RELEASERS:
+            freeing = {role.releaser for role, _, _ in releases if role.frees}
+            if len(freeing) > 1 and not names & knowledge.STANDARD_RELEASERS:
+                emptiers |= freeing
+            elif names & knowledge.STANDARD_RELEASERS:
                 functions = {
                     function
                     for role, function, _ in releases

@@ -21,6 +21,7 @@ from cylint.flow.ownership.memory import (
     Resource,
     Step,
     Store,
+    Value,
     is_under,
 )
 from cylint.semantic import types
@@ -61,6 +62,9 @@ class Machine:
 
     def step(self, node: nodes.Node) -> Step:
         return Step(node, self.function)
+
+    def is_self(self, resource: Resource) -> bool:
+        return resource.position == 0 and self.function.self_parameter is not None
 
     def report(self, fact: facts.Fact, cause: Hashable = None) -> None:
         """Keep the first fact of its kind for a cause, which by default is its own place."""
@@ -104,7 +108,7 @@ class Machine:
 
     def load(
         self, place: Place, kind: types.Type | None, node: nodes.Node, memory: Memory
-    ) -> Resource | None:
+    ) -> Value:
         holder, path = place
         if place in memory.slots:
             if (store := memory.stores.get(place)) and not store.is_used:
@@ -165,9 +169,7 @@ class Machine:
         elif path in summary.interior:
             value.within = keeper
 
-    def store(
-        self, place: Place | None, value: Resource | None, store: Store, memory: Memory
-    ) -> None:
+    def store(self, place: Place | None, value: Value, store: Store, memory: Memory) -> None:
         if place is None:
             memory.escape(value)
             return
@@ -217,7 +219,7 @@ class Machine:
             [self.frame, *self.temporaries, *memory.outside()], objects_only=True
         )
 
-    def use(self, value: Resource | None, node: nodes.Node, memory: Memory) -> None:
+    def use(self, value: Value, node: nodes.Node, memory: Memory) -> None:
         """The memory behind a value is read or written."""
         if value is None or value.kind is Kind.CONSTANT:
             return
@@ -240,7 +242,7 @@ class Machine:
             if is_ours and not held.is_object and place[1] != value.path:
                 self._check_owner(held, node, memory)
 
-    def mark_used(self, arguments: list[Resource | None], memory: Memory) -> None:
+    def mark_used(self, arguments: list[Value], memory: Memory) -> None:
         """A callee may read the fields of whatever it is given a way into."""
         keepers = {each.keeper for each in arguments if each is not None}
         for place, store in memory.stores.items():
@@ -307,7 +309,7 @@ class Machine:
 
     def release(
         self,
-        value: Resource | None,
+        value: Value,
         role: Releases,
         node: nodes.Node,
         argument: nodes.Expr | None,

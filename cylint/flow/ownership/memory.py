@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -119,8 +120,29 @@ class Resource:
         return next((each for each in self.ancestry if each.is_object), self.ancestry[-1])
 
 
+Value = Resource | None  # None for a value that is not followed.
 Place = tuple[Resource, str]
 NULL, TRUE = Resource(Kind.CONSTANT), Resource(Kind.CONSTANT)
+
+
+def truth_of(value: Value) -> bool | None:
+    if value is NULL:
+        return False
+    is_set = value is TRUE or (
+        value is not None and value.kind in (Kind.POINTER, Kind.CREATED, Kind.ACQUIRED)
+    )
+    return True if is_set else None
+
+
+def as_number(value: Resource) -> Value:
+    """A value converted to a C integer. An address keeps its meaning on the way."""
+    if not value.is_object:
+        return value
+    if value.kind is not Kind.GIVEN:
+        return None
+    number = value.derived.setdefault(Kind.NUMBER, Resource(Kind.NUMBER, value.origin))
+    number.parent = value
+    return number
 
 
 def join(path: str, member: str) -> str:
@@ -213,11 +235,19 @@ class Memory(PathState):
         """With `objects_only`, what the roots keep alive; otherwise also what they point to."""
         found = list(roots)
         seen = set(found)
+        held: dict[Resource | None, list[Resource]] = defaultdict(list)
+        for (holder, _), value in self.slots.items() if found else ():
+            held[holder.parent].append(holder)
+            if value is not None and (value.is_object or not objects_only):
+                held[holder].append(value)
         for holder in found:
-            targets = [
-                value for _, value in self.contents(holder) if value.is_object or not objects_only
-            ]
-            targets += [each for each, _ in self.slots if each.parent is holder]
+            targets = held.pop(holder, [])
+            if holder.kind is Kind.POINTER:
+                targets += [
+                    value
+                    for _, value in self.contents(holder)
+                    if value.is_object or not objects_only
+                ]
             if not objects_only and holder.within and holder.within.kind is not Kind.FRAME:
                 targets.append(holder.within)
             for target in targets:
