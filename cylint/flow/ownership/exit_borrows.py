@@ -190,7 +190,9 @@ class _Return:
         self, keeper: Resource, owner: Resource, value: Resource
     ) -> type[facts.UnheldOwner] | None:
         function, is_new = self.function, keeper.kind is Kind.CREATED
-        if not self.machine.ownership.is_entry_point(function) or value in self.memory.escaped:
+        if not self.machine.ownership.is_entry_point(function) or (
+            value.is_owned_field and value in self.memory.escaped
+        ):
             return None
         if self.machine.is_self(owner.ancestry[-1]):
             is_export = function.name == "__getbuffer__" and keeper.position == 1

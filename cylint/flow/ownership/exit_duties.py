@@ -166,7 +166,7 @@ class _Exit:
     def freed_fields(self) -> None:
         function, memory = self.function, self.memory
         if (
-            function.name in FINALISERS
+            function.name.startswith(("__dealloc", "__del_"))
             or not memory.released
             or not self.machine.ownership.is_entry_point(function)
         ):

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from cylint.caching import cached
 from cylint.flow.conditions import constant_truth, tested_operand
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.c_calls import CCalls
 from cylint.flow.ownership.calls import Calls
 from cylint.flow.ownership.classes import is_owning_container
+from cylint.flow.ownership.library import assignments, target_type
 from cylint.flow.ownership.machine import Machine, holds_reference
 from cylint.flow.ownership.memory import (
     ELEMENT,
@@ -31,6 +33,7 @@ from cylint.flow.paths import PathWalker
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Property, Struct, Variable, is_python_object
 from cylint.syntax import nodes
+from cylint.syntax.ranges import span_of
 from cylint.syntax.walk import children, walk
 
 _INLINE_TYPES = (Struct, types.Array, types.CppObject, types.CTuple)
@@ -109,12 +112,39 @@ class Interpreter(PathWalker[Memory]):
                     for target, item in zip(left, right, strict=True)
                 ]
             case _:
-                value = self.evaluate(source, state)
+                value = self.evaluate(source, state) or self._new_bytes(targets[0], source, state)
                 pairs = [(target, source, value) for target in targets]
         for target, item, value in pairs:
             self.assign(
                 target, self.convert(value, item, self.type_of(target), state), statement, state
             )
+
+    def _new_bytes(self, target: nodes.Expr, source: nodes.Expr, state: Memory) -> Value:
+        """What a Python function makes of its arguments for use as a C string is taken as new."""
+        if (
+            type(source) is nodes.Call
+            and source.args
+            and type(target) is nodes.Name
+            and self.type_of(source) is types.OBJECT
+        ):
+            is_function = self.function.qualified_name(source.function) not in (
+                None,
+                "getattr",
+                "next",
+            )
+            if is_function and target.id in self._c_string_sources:
+                return self.machine.make(Kind.CREATED, source, state, types.BYTES)
+        return None
+
+    @cached
+    def _c_string_sources(self) -> set[str]:
+        converted = [(cast, cast.operand) for cast in self.function.index.all(nodes.Cast)]
+        pairs = (*converted, *assignments(self.function))
+        return {
+            value.id
+            for target, value in pairs
+            if type(value) is nodes.Name and types.is_c_string(target_type(self.function, target))
+        }
 
     def assign(
         self, target: nodes.Expr, value: Value, statement: nodes.Node, state: Memory
@@ -321,7 +351,26 @@ class Interpreter(PathWalker[Memory]):
             return held[0] if held else None
         if place[0].kind is Kind.ACQUIRED:
             self.c_calls.note_read(place[0], state)
+        if (
+            ELEMENT in place[1]
+            and isinstance(kind, types.Pointer)
+            and self._is_after_filling(expr, place, state)
+        ):
+            self.machine.use_contents(place[0].pointer(place[1]), expr, state)
         return self.machine.load(place, kind, expr, state)
+
+    def _is_after_filling(self, element: nodes.Expr, place: Place, state: Memory) -> bool:
+        """Whether an element is read after the loop that fills its array, and so may be any."""
+        stores = [
+            state.stores[each]
+            for each, _ in state.contents(place[0].pointer(place[1]))
+            if each in state.stores
+        ]
+        loops = self.function.index.all(nodes.For) if stores else ()
+        return any(
+            each.at < stores[-1].step.node.at < span_of(self.function.source, each).end < element.at
+            for each in loops
+        )
 
     def _attribute(self, expr: nodes.Attribute, state: Memory) -> Value:
         symbol, owner_type = self.function.resolve(expr), self.type_of(expr.value)
@@ -448,9 +497,7 @@ class Interpreter(PathWalker[Memory]):
                 return value
             if types.is_c_string(to) or not isinstance(to, types.Pointer):
                 self._conversion_may_fail(value, source, to, state)
-            if isinstance(to, types.Pointer) or (
-                isinstance(to, types.CppObject) and to.cls.name == "string_view"
-            ):
+            if isinstance(to, types.Pointer) or _borrows_bytes(to):
                 return value.pointer()
             return as_number(value) if types.is_integer(to) and to is not types.BINT else None
         is_copied = is_python_object(to) or (is_owning_container(to) and to != given)
@@ -564,6 +611,13 @@ class Interpreter(PathWalker[Memory]):
     def _given_away(self, expr: nodes.Yield | nodes.Await | nodes.Starred, state: Memory) -> Value:
         state.escape(self.evaluate(expr.value, state) if expr.value else None)
         return None
+
+
+def _borrows_bytes(kind: types.Type) -> bool:
+    """A `string_view`, or a container of `char*`."""
+    if not isinstance(kind, types.CppObject):
+        return False
+    return kind.cls.name == "string_view" or any(map(types.is_c_string, kind.args))
 
 
 def _are_same(first: Resource, second: Resource) -> bool | None:

@@ -100,6 +100,13 @@ def assignments(scope: Scope) -> Iterator[tuple[nodes.Node, nodes.Expr]]:
             yield variable, variable.value
 
 
+def target_type(scope: Scope, target: nodes.Node) -> types.Type | None:
+    """The type of what `assignments` gives as a target."""
+    if isinstance(target, nodes.CVariable):
+        return scope.resolve_type(target.type)
+    return scope.type_of(target) if isinstance(target, nodes.Expr) else None
+
+
 class Library:
     """The roles of the C functions that one module calls."""
 

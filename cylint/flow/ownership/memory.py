@@ -248,8 +248,14 @@ class Memory(PathState):
                     for _, value in self.contents(holder)
                     if value.is_object or not objects_only
                 ]
-            if not objects_only and holder.within and holder.within.kind is not Kind.FRAME:
-                targets.append(holder.within)
+            outer = None if objects_only else holder.within
+            # A pointer to an object may be counted as a reference; one into its memory cannot.
+            if (
+                outer
+                and outer.kind is not Kind.FRAME
+                and (not outer.is_object or holder.path == ELEMENT)
+            ):
+                targets.append(outer)
             for target in targets:
                 if target not in seen:
                     seen.add(target)

@@ -50,7 +50,7 @@ def freed_field_left_set(left: facts.FieldLeftSet, ctx: Context) -> Iterator[Fin
 
     Fix:
         Sets the field to NULL right after the release. It is unsafe for a second field, since a
-        length stored beside that may need resetting too.
+        length stored beside that may need resetting too, and for an integer handle, which gets 0.
     """
     freed = left.release.argument
     field = (
@@ -74,17 +74,19 @@ def freed_field_left_set(left: facts.FieldLeftSet, ctx: Context) -> Iterator[Fin
 
 def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
     node = left.step.node
-    statement = node if isinstance(node, nodes.Delete) else ctx.parent(node)
+    statement = node if isinstance(node, nodes.Delete) else edits.statement_of(ctx, node)
     field = left.alias.node if left.alias else left.release.argument
     if not isinstance(statement, nodes.ExprStatement | nodes.Delete) or not isinstance(
         field, nodes.Attribute
     ):
         return None
-    if not field_path(left.step.function, field) or not isinstance(
-        ctx.type_of(field), types.Pointer
+    is_pointer = isinstance(ctx.type_of(field), types.Pointer)
+    if not field_path(left.step.function, field) or not (
+        is_pointer or types.is_integer(ctx.type_of(field))
     ):
         return None
-    edit = edits.insert_after(ctx, statement, f"{ctx.text(field)} = NULL")
+    empty = "NULL" if is_pointer else "0"
+    edit = edits.insert_after(ctx, statement, f"{ctx.text(field)} = {empty}")
     # Code that goes on to test or compare the stale pointer would see another value.
     is_read_later = any(
         each.at > edit.span.start
@@ -93,8 +95,10 @@ def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
         and not _is_in_other_branch(each, statement, ctx)
         for each in ctx.index.all(nodes.Attribute)
     )
-    is_safe = left.alias is None and (not is_read_later or left.leaves_at is not None)
-    return Fix(f"Set `{ctx.text(field)}` to NULL", (edit,), safe=is_safe)
+    is_safe = (
+        is_pointer and left.alias is None and (not is_read_later or left.leaves_at is not None)
+    )
+    return Fix(f"Set `{ctx.text(field)}` to {empty}", (edit,), safe=is_safe)
 
 
 def _is_target(expr: nodes.Expr, ctx: Context) -> bool:

@@ -47,13 +47,10 @@ def use_after_free(use: facts.UseAfterRelease, ctx: Context) -> Iterator[Finding
         Unsafe. Moves the release after the use, where both are in one block.
     """
     release = use.release
-    what = f"`{use.step.text}` points into" if use.wrapped else f"`{use.step.text}` uses"
-    freed = f"`{ctx.text(release.argument)}`" if release.argument else "its memory"
+    verb = "is left pointing into" if use.wrapped else "uses"
     yield Finding(
         use.step.span,
-        f"{what} {freed}, which `{release.role.releaser}` frees"
-        if use.wrapped
-        else f"{what} {freed} after it is freed",
+        f"`{use.step.text}` {verb} memory that `{release.step.text}` has freed",
         help="copy the data out, or give the wrapper the memory to own"
         if use.wrapped
         else "free it after its last use",
