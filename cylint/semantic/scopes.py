@@ -216,7 +216,9 @@ class Module(Scope):
 
     @cached
     def implementation(self) -> Module | None:
-        module = self._use(search.companions(self.path, ".pyx")) if self.is_interface else self
+        # A wheel may ship a fragment and its declarations without the module that includes both.
+        paths = (*search.companions(self.path, ".pyx"), *search.companions(self.path, ".pxi"))
+        module = self._use(paths) if self.is_interface else self
         return module if module and module.names is not None else None
 
     def cimport(self, dotted: str, level: int, importer: Path) -> Module | None:
