@@ -97,8 +97,9 @@ def test_value_is_the_one_python_reads(source):
         '"""Store.\n\n    Keep ``*out``, ``*out`` and\n    `*out`, «*»out.\n    """',
         '"""drain(*tank)\n\n    Store «*»tank.\n    """',
         '"""Store.\n\n    Args:\n        tank (a «*»out): Not ``*out``.\n    """',
-        '"""Store.\n\n    Raises\n    ------\n    OSError\n        If it\n        has «*»out.\n    """',
-        '"""Store.\n\n    Returns\n    -------\n    a : int\n        A.\n    b : int\n        `b«`s».\n"""',
+        '"""Store.\n\n    Raises\n    ------\n    E\n        If it\n        has «*»out.\n    """',
+        '"""Store.\n\n    Returns\n    -------\n    a : int\n        A.\n'
+        '    b : int\n        `b«`s».\n"""',
         '"""Store.\n\n    ===  ===\n    a    b\n    c    «*»d\n    ===  ===\n    """',
         '"""Store.\n\n    See Also\n    --------\n    fill : Takes\n        «FLAG_».\n    """',
         '"""Undo :«fucn»:`fill`."""',
