@@ -91,24 +91,37 @@ def mismatched_slot(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     if method is None or not isinstance(method.parent, ClassScope) or dispatch.subject is None:
         return
     writes = ctx.project.shared(_writes, method.parent).get(_key(dispatch))
-    for arm in dispatch.arms if writes else ():
+    if writes is None:
+        return
+    for arm in _with_default(dispatch):
         read = _returned(method, arm)
-        wrong = [each for each in arm.labels if writes and _disagrees(each, read, writes)]
-        if not writes or not wrong or _is_set_otherwise(method.parent, read):
+        wrong = [each for each in arm.labels if _disagrees(each, read, writes)]
+        if not wrong or _is_set_otherwise(method.parent, read):
             continue
-        for label in wrong:
+        # The members that reach the default have no label of their own to be reported at.
+        is_default = arm.body is dispatch.default
+        reading = next(iter(read.values()))
+        for label in wrong[:1] if is_default else wrong:
             value = label.member.value
             writer, filled = writes.writers[value], _own_slots(writes, value)
             yield Finding(
-                ctx.span(label.node),
+                ctx.span(reading if is_default else label.node),
                 f"`{label.member.name}` is read from {listing([*read])}, "
                 f"but `{writer.name}` stores it in {listing([*filled])}",
                 help="use one field for this member in both methods",
                 related=(
                     Related(span_of(writer.source, next(iter(filled.values()))), "stored here"),
-                    Related(ctx.span(next(iter(read.values()))), "read here"),
+                    Related(ctx.span(reading), "read here"),
                 ),
             )
+
+
+def _with_default(dispatch: Dispatch) -> list[Arm]:
+    """The arms, and a default of one statement as the arm of the members that are not listed."""
+    if dispatch.subject is None or dispatch.is_open or len(dispatch.default) != 1:
+        return dispatch.arms
+    rest = (each for each in dispatch.enumeration.cases if each.value not in dispatch.handled)
+    return [*dispatch.arms, Arm([Label(each, dispatch.subject) for each in rest], dispatch.default)]
 
 
 def _key(dispatch: Dispatch) -> Hashable:
@@ -143,7 +156,8 @@ def _writes(body: Scope) -> dict[Hashable, _Writes]:
     for dispatch in class_dispatches(body):
         method = dispatch.scope
         assert isinstance(method, FunctionScope)
-        for arm in dispatch.arms if dispatch.subject and len(dispatch.arms) > 1 else ():
+        arms = _with_default(dispatch)
+        for arm in arms if dispatch.subject and len(arms) > 1 else ():
             parts = walk(*arm.body)
             filled = _filled(method, parts)
             for value in (each.member.value for each in arm.labels if filled):
@@ -193,9 +207,8 @@ def _fields(method: FunctionScope, parts: Sequence[nodes.Node]) -> Slots:
 
 def _is_set_otherwise(body: Scope, read: Slots) -> bool:
     """Whether a field gets a real value outside the class's dispatches."""
-    dispatched = {
-        part for each in class_dispatches(body) for arm in each.arms for part in walk(*arm.body)
-    }
+    arms = (arm for each in class_dispatches(body) for arm in _with_default(each))
+    dispatched = {part for arm in arms for part in walk(*arm.body)}
     for method in body.functions:
         stores = [
             each
