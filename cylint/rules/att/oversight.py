@@ -55,8 +55,9 @@ def is_oversight(dispatch: Dispatch, fallback: Fallback, missing: list[Member]) 
     # Code that acts on states or messages leaves out those that cannot reach it.
     is_selective = len(missing) > 1 and not all(_only_gives_values(arm.body) for arm in arms)
     if missing[-1] is cases[-1] and len(newest) > 0.75 * len(missing):
-        if is_selective and fallback is not Fallback.RAISES:
-            if_outgrown = max(if_outgrown, _LEAST_SHARE[Fallback.SKIPS][0])
+        if is_selective:
+            like = Fallback.DECLINES if fallback is Fallback.RAISES else Fallback.SKIPS
+            if_outgrown = max(if_outgrown, _LEAST_SHARE[like][0])
         return share >= if_outgrown and (listed > 2 or len(missing) == 1)
     return not is_selective and listed > 2 and listed / len(cases) >= if_scattered
 
