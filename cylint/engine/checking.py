@@ -77,7 +77,7 @@ class Checker:
     def check(self, job: Job) -> Result:
         # Automatic collection is off: it would go through the growing trees again and again.
         if self._projects:
-            gc.collect(0)
+            pass
         try:
             return self._check(job, selected_rules(job.choices))
         except Exception as error:

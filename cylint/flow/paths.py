@@ -8,8 +8,9 @@ import builtins
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from copy import copy
-from dataclasses import dataclass
 from typing import Any, Generic, Literal, Self, TypeVar
+
+from msgspec import Struct
 
 from cylint.flow.conditions import condition, constant_truth, is_contradictory, spelling, without
 from cylint.syntax import nodes
@@ -23,8 +24,7 @@ MAX_REPEATED_LOOPS = 2
 JumpKind = Literal["return", "raise", "break", "continue"]
 
 
-@dataclass(frozen=True)
-class Jump:
+class Jump(Struct, frozen=True):
     """How a path leaves a block. `node` is None at the end of the function."""
 
     kind: JumpKind

@@ -4,10 +4,9 @@ import traceback
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from cylint.findings import Finding, Span
 from cylint.rules.context import Context
@@ -19,10 +18,9 @@ from cylint.syntax.source import SourceError
 from cylint.syntax.walk import DEFINITIONS, NodeIndex
 
 
-@dataclass
-class Checked:
-    findings: list[Finding] = field(default_factory=list)
-    crashes: list[str] = field(default_factory=list)
+class Checked(Struct):
+    findings: list[Finding] = []
+    crashes: list[str] = []
 
 
 def check_file(

@@ -1,7 +1,8 @@
 """What a rule is given beside its subject."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from cylint.findings import Span
 from cylint.rules.options import RuleOptions
@@ -14,8 +15,7 @@ from cylint.syntax.source import SourceFile
 from cylint.syntax.walk import NodeIndex
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(Struct, frozen=True):
     """One scope of the file being checked. A definition is checked in the scope it opens."""
 
     source: SourceFile

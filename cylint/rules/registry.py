@@ -3,11 +3,12 @@
 import inspect
 import pkgutil
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, get_args
+
+from msgspec import Struct
 
 from cylint.findings import Finding
 
@@ -26,8 +27,7 @@ FAMILIES = {
 FAMILIES_OFF_BY_DEFAULT = {"GEN"}
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     code: str
     name: str
     explanation: str
@@ -49,8 +49,7 @@ class Rule:
         return not self.opt_in and self.family not in FAMILIES_OFF_BY_DEFAULT
 
 
-@dataclass(frozen=True)
-class Deriver:
+class Deriver(Struct, frozen=True):
     """An analysis that turns a node into facts, which rules take as their subject."""
 
     subjects: tuple[type, ...]

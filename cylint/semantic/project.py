@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from cylint.semantic.includers import Includers
 from cylint.semantic.scopes import Module, Scope
@@ -17,8 +18,7 @@ from cylint.syntax.templates import masked
 Shared = TypeVar("Shared")
 
 
-@dataclass(frozen=True)
-class ParsedFile:
+class ParsedFile(Struct, frozen=True):
     source: SourceFile
     tree: nodes.Module
 

@@ -5,8 +5,9 @@ Typedefs and `const` are resolved away. Structs, enums and classes are in `symbo
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
 
 from cylint.syntax import nodes
 
@@ -15,11 +16,10 @@ if TYPE_CHECKING:
 
 
 class Type:
-    pass
+    __slots__ = ()
 
 
-@dataclass(frozen=True)
-class Primitive(Type):
+class Primitive(Type, Struct, frozen=True):
     """`size` is in bytes on 64-bit Linux, or None: an extern typedef may be inexact."""
 
     name: str
@@ -33,26 +33,35 @@ class Primitive(Type):
         return self.name
 
 
-@dataclass(frozen=True)
-class Pointer(Type):
+class Pointer(Type, Struct, frozen=True):
     target: Type | None
     to_const: bool = False
-    typedef: str = field(default="", compare=False)
+    # Only for messages, so it is left out of comparisons.
+    typedef: str = ""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Pointer and (self.target, self.to_const) == (
+            other.target,
+            other.to_const,
+        )
+
+    __ne__ = object.__ne__
+
+    def __hash__(self) -> int:
+        return hash((self.target, self.to_const))
 
     def __str__(self) -> str:
         return self.typedef or f"{'const ' * self.to_const}{self.target or '...'}*"
 
 
-@dataclass(frozen=True)
-class Reference(Type):
+class Reference(Type, Struct, frozen=True):
     """Only in signatures: an expression has the type referred to."""
 
     target: Type | None
     to_const: bool = False
 
 
-@dataclass(frozen=True)
-class Array(Type):
+class Array(Type, Struct, frozen=True):
     element: Type | None
     length: int | None
 
@@ -60,25 +69,21 @@ class Array(Type):
         return f"{self.element or '...'}[{self.length or ''}]"
 
 
-@dataclass(frozen=True)
-class MemoryView(Type):
+class MemoryView(Type, Struct, frozen=True):
     element: Type | None
     dimensions: int
 
 
-@dataclass(frozen=True)
-class CTuple(Type):
+class CTuple(Type, Struct, frozen=True):
     items: tuple[Type | None, ...]
 
 
-@dataclass(frozen=True)
-class Fused(Type):
+class Fused(Type, Struct, frozen=True):
     name: str
     options: tuple[Type | None, ...]
 
 
-@dataclass(frozen=True)
-class PyType(Type):
+class PyType(Type, Struct, frozen=True):
     """`object`, or one of Python's built-in types."""
 
     name: str
@@ -87,13 +92,11 @@ class PyType(Type):
         return self.name
 
 
-@dataclass(frozen=True)
-class TemplateParameter(Type):
+class TemplateParameter(Type, Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class CppObject(Type):
+class CppObject(Type, Struct, frozen=True):
     """A C++ class, with its template arguments."""
 
     cls: CppClass
@@ -103,15 +106,13 @@ class CppObject(Type):
         return self.cls.name
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(Struct, frozen=True):
     name: str
     type: Type | None
     node: nodes.Parameter
 
 
-@dataclass(frozen=True)
-class Signature(Type):
+class Signature(Type, Struct, frozen=True):
     """A method's parameters include `self`. `node` is None for a `def`."""
 
     result: Type | None

@@ -34,6 +34,7 @@ def parse(source: SourceFile) -> nodes.Module:
     _check_names(source, parsed)
     body = lowering.block(parsed.tree)
     expressions = [lowering.expr(each) for each in parsed.compile_time_expressions]
+    vars(parsed).clear()  # Every raw node points back at it: this frees them without a collection.
     restore_compile_time_statements(source, body, directives, expressions)
     return nodes.Module(0, doc, body, *_option_comments(source))
 

@@ -1,7 +1,8 @@
 """Rewrite the text for Cython's parser, keeping every token at its row and column."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from cylint.syntax.source import SourceFile
 
@@ -14,8 +15,7 @@ _DOCSTRING = re.compile(r'[rRuU]?("_*")[ \t]*$', re.MULTILINE)
 _AFTER_HEADER = re.compile(r':[ \t]*\n\s*+(?=[rRuU]?")')
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(Struct, frozen=True):
     keyword: str
     at: int
 

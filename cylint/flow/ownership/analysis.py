@@ -1,6 +1,6 @@
 """Run the ownership analysis on demand, callees first, and keep what it learns."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership.classes import ClassSummary
@@ -26,8 +26,7 @@ from cylint.syntax import nodes
 MAX_CALL_DEPTH = 40
 
 
-@dataclass(frozen=True)
-class _Analysed:
+class _Analysed(Struct, frozen=True):
     machine: Machine
     exits: list[tuple[Jump, Memory]]
     summary: Summary | None

@@ -1,38 +1,33 @@
 """What the ownership analysis finds. Rules put these into words."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from cylint.flow.ownership.memory import Release, Resource, Step, Store
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(Struct, frozen=True):
     """`step` is where it shows."""
 
     step: Step
 
 
-@dataclass(frozen=True)
-class UseAfterRelease(Fact):
+class UseAfterRelease(Fact, frozen=True):
     value: Resource
     release: Release
     # The store that made a wrapper point there, if the use is through one.
     wrapped: Store | None = None
 
 
-@dataclass(frozen=True)
-class CopyFromPossibleAlias(Fact):
+class CopyFromPossibleAlias(Fact, frozen=True):
     release: Release
 
 
-@dataclass(frozen=True)
-class DoubleRelease(Fact):
+class DoubleRelease(Fact, frozen=True):
     value: Resource
     first: Release
 
 
-@dataclass(frozen=True)
-class FieldLeftSet(Fact):
+class FieldLeftSet(Fact, frozen=True):
     """`step` is the release. `alias` is set if another field, not the freed one, is left."""
 
     release: Release
@@ -41,58 +36,49 @@ class FieldLeftSet(Fact):
     alias: Step | None = None
 
 
-@dataclass(frozen=True)
-class TwoOwners(Fact):
+class TwoOwners(Fact, frozen=True):
     store: Store
     first_owner: Resource
     second_release: Step
 
 
-@dataclass(frozen=True)
-class Leak(Fact):
+class Leak(Fact, frozen=True):
     """`step` is the acquisition. `leaves_at` is None where the function just ends."""
 
     value: Resource
     leaves_at: Step | None
 
 
-@dataclass(frozen=True)
-class LeakOnException(Leak):
+class LeakOnException(Leak, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class FieldOverwritten(Fact):
+class FieldOverwritten(Fact, frozen=True):
     final_release: Step | None
 
 
-@dataclass(frozen=True)
-class NulledBeforeRelease(Fact):
+class NulledBeforeRelease(Fact, frozen=True):
     release: Step
 
 
-@dataclass(frozen=True)
-class FieldNeverReleased(Fact):
+class FieldNeverReleased(Fact, frozen=True):
     value: Resource
     field: str
 
 
-@dataclass(frozen=True)
-class InvalidRelease(Fact):
+class InvalidRelease(Fact, frozen=True):
     """`value` points into a local or an object; None for a buffer that was not acquired."""
 
     value: Resource | None
 
 
-@dataclass(frozen=True)
-class WrongReleaser(Fact):
+class WrongReleaser(Fact, frozen=True):
     acquired: Step
     expected: str
     actual: str
 
 
-@dataclass(frozen=True)
-class UnheldOwner(Fact):
+class UnheldOwner(Fact, frozen=True):
     """A pointer into `owner` is stored in `keeper`, which does not keep it alive."""
 
     store: Store
@@ -100,23 +86,19 @@ class UnheldOwner(Fact):
     keeper: Resource
 
 
-@dataclass(frozen=True)
-class ViewWithoutOwner(UnheldOwner):
+class ViewWithoutOwner(UnheldOwner, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class ChildWithoutParent(UnheldOwner):
+class ChildWithoutParent(UnheldOwner, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class ArgumentNotKept(UnheldOwner):
+class ArgumentNotKept(UnheldOwner, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class PointerOutlivesLocal(Fact):
+class PointerOutlivesLocal(Fact, frozen=True):
     """A pointer into a local is returned, or with `store`, stored where it outlasts the call."""
 
     value: Resource
@@ -124,13 +106,11 @@ class PointerOutlivesLocal(Fact):
     store: Store | None
 
 
-@dataclass(frozen=True)
-class UseAfterOwnerDied(Fact):
+class UseAfterOwnerDied(Fact, frozen=True):
     owner: Resource
 
 
-@dataclass(frozen=True)
-class RetainedPointerDies(Fact):
+class RetainedPointerDies(Fact, frozen=True):
     """`step` is the call that keeps the pointer."""
 
     value: Resource

@@ -1,10 +1,9 @@
 """What functions of libc, CPython and NumPy do with memory, by their C names."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Acquires:
+class Acquires(Struct, frozen=True):
     """Gives a resource as its result, or through the argument `out`.
 
     `releaser` is the function that must release it. Unless `certain`, the resource may belong to
@@ -18,8 +17,7 @@ class Acquires:
     replaces: int | None = None
 
 
-@dataclass(frozen=True)
-class Releases:
+class Releases(Struct, frozen=True):
     """Unless it `frees`, the pointer may stay valid, as after a `close` or an `unref`."""
 
     releaser: str
@@ -27,37 +25,31 @@ class Releases:
     frees: bool = True
 
 
-@dataclass(frozen=True)
-class Borrows:
+class Borrows(Struct, frozen=True):
     """The result points into an argument."""
 
     argument: int = 0
 
 
-@dataclass(frozen=True)
-class Views:
+class Views(Struct, frozen=True):
     """The result is a new object over the memory that an argument points to."""
 
     argument: int = 0
 
 
-@dataclass(frozen=True)
-class Keeps:
+class Keeps(Struct, frozen=True):
     """The first argument keeps the second alive."""
 
 
-@dataclass(frozen=True)
-class Retains:
+class Retains(Struct, frozen=True):
     """Holds on to the pointers it is given."""
 
 
-@dataclass(frozen=True)
-class Copies:
+class Copies(Struct, frozen=True):
     """Reads or writes through its arguments and holds on to none."""
 
 
-@dataclass(frozen=True)
-class TakesOver:
+class TakesOver(Struct, frozen=True):
     """From here on something else answers for the arguments, and for what they point to."""
 
 

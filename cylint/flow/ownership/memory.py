@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import count
 from typing import Self
+
+from msgspec import Struct
 
 from cylint.caching import cached
 from cylint.findings import Span
@@ -26,8 +27,7 @@ ELEMENT, CONTENTS = "?", "#"
 RESULT = "return"
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """A point in a function, which may be in another file."""
 
     node: nodes.Node
@@ -47,7 +47,7 @@ class Step:
         return text if len(text) <= 60 else f"{text[:57]}..."
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     CONSTANT = auto()
     FRAME = auto()  # The function's locals.
     ACQUIRED = auto()  # A block or a handle that this function has to release.
@@ -156,7 +156,7 @@ def is_under(path: str, prefix: str) -> bool:
     return not prefix or path == prefix or path.startswith(f"{prefix}.")
 
 
-class Duty(Enum):
+class Duty(IntEnum):
     """How sure it is that this function must release a resource."""
 
     HELD = auto()
@@ -164,8 +164,7 @@ class Duty(Enum):
     UNCONFIRMED = auto()  # The call that makes it may have failed.
 
 
-@dataclass(frozen=True)
-class Release:
+class Release(Struct, frozen=True):
     step: Step
     role: Releases
     conditions: dict[str, bool]
@@ -173,8 +172,7 @@ class Release:
     argument: nodes.Expr | None
 
 
-@dataclass(frozen=True)
-class Store:
+class Store(Struct, frozen=True):
     step: Step
     # For a store made by a callee, the statement there.
     innermost: Step

@@ -1,7 +1,8 @@
 """What a function does that its callers can see, for each of the ways in which it returns."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from cylint.flow.ownership.machine import Machine
 from cylint.flow.ownership.memory import (
@@ -22,8 +23,7 @@ from cylint.semantic.symbols import Class
 MAX_CASES = 24
 
 
-@dataclass
-class Case:
+class Case(Struct):
     """One way to return, in terms of the function's own resources."""
 
     # Whether an argument, by position, is true or non-null on this path.
@@ -48,8 +48,7 @@ class Case:
         return resource in self.released or resource in self.null or is_null_argument
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     cases: list[Case]
     # The positions of the arguments that it releases or keeps on some path that raises.
     taken_on_raise: set[int]
