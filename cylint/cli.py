@@ -152,7 +152,7 @@ def main(paths: tuple[str, ...], **options: Any) -> None:
 
     The exit status is 0 if nothing is left to report, 1 for findings and 2 for an error.
     """
-    gc.disable()  # the checker collects between files
+    gc.disable()  # the checker collects when it is worth it
     atexit.register(gc.freeze)  # spares a last collection of all that the run has built
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

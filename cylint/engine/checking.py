@@ -18,6 +18,9 @@ from cylint.rules.registry import Rule
 from cylint.semantic.project import Project
 from cylint.syntax.source import TEMPLATE_SUFFIXES, SourceError, SourceFile
 
+# What is known of a source takes about 25 times its size. Past this, a process starts afresh.
+MAX_KEPT_TEXT = 12_000_000
+
 
 def _sparing_templates(finding: Finding) -> Finding:
     """Only a template's own findings know where its tags are."""
@@ -32,6 +35,7 @@ class Checker:
         if overlay:
             gc.collect()  # the trees of the last round of fixes
         self._overlay = overlay
+        self._host: Path | None = None
         self._projects: dict[tuple[Path, ...], Project] = {}
         self._sources: dict[Path, SourceFile] = {}
 
@@ -74,10 +78,15 @@ class Checker:
             dict.fromkeys(map(str, {path, *consulted, *self._sources}), b""),
         )
 
+    def _stay_small(self, job: Job) -> None:
+        """Automatic collection is off: it would go through the growing trees again and again."""
+        is_next_module, self._host = job.host != self._host, job.host
+        if is_next_module and sum(each.size for each in self._projects.values()) > MAX_KEPT_TEXT:
+            self._projects.clear()
+            gc.collect()
+
     def check(self, job: Job) -> Result:
-        # Automatic collection is off: it would go through the growing trees again and again.
-        if self._projects:
-            pass
+        self._stay_small(job)
         try:
             return self._check(job, selected_rules(job.choices))
         except Exception as error:

@@ -31,6 +31,7 @@ class Project:
     ) -> None:
         self.include_dirs = include_dirs
         self.overlay = overlay
+        self.size = 0  # Of the text read so far.
         self._includers = Includers(overlay)
         self._exists: dict[Path, bool] = {}
         self._sources: dict[Path, SourceFile] = {}
@@ -64,12 +65,13 @@ class Project:
         if path in self.overlay:
             return self.overlay[path]
         with path.open("rb") as file:
-            return file.read(MAX_FILE_BYTES + 1)
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
 
     def source(self, path: Path) -> SourceFile:
         """Raises `SourceError` or `OSError`."""
         if path not in self._sources:
             source = SourceFile.decode(path, self.read(path))
+            self.size += len(source.text)
             self._sources[path] = masked(source) if source.is_template else source
         return self._sources[path]
 

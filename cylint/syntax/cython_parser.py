@@ -8,78 +8,18 @@ import io
 import string
 import sys
 from importlib import import_module
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from cylint.syntax.source import INVALID_SYNTAX, SourceError
-
-
-class RawNode:
-    """Stands in for any node class. The subclass has its name, the instance its arguments."""
-
-    is_name = is_attribute = is_subscript = is_starred = False
-    is_string_literal = is_dict_literal = is_set_literal = False
-    annotation = cascade = decorators = None
-    calling_convention = ""
-
-    def __init__(self, pos: Any, *args: Any, **fields: Any) -> None:
-        fields["pos"] = pos
-        if args:
-            fields["operands"] = args
-        self.__dict__ = fields
-
-    @property
-    def target(self) -> Any:
-        """The operand of a starred expression, or any other node's own `target`."""
-        return self.operands[0] if self.is_starred else self.__dict__.get("target")  # type: ignore[attr-defined]
-
-    @property
-    def as_targets(self) -> Any:
-        return self.__dict__.setdefault("as_targets", [])
-
-    @staticmethod
-    def find_conversion_func(conversion: str) -> bool | None:
-        return conversion in ("s", "r", "a", "d") or None
-
-    def compile_time_value(self, environment: Any) -> bool:
-        """Make every `IF` true, and keep `DEF` names from being replaced by a value."""
-        context = self.pos[0].context  # type: ignore[attr-defined]
-        context.compile_time_expressions.append(self)
-        context.scanner.compile_time_env = type(environment)()
-        return True
-
-
-_FLAGS = {
-    "NameNode": "is_name",
-    "AttributeNode": "is_attribute",
-    "IndexNode": "is_subscript",
-    "StarredUnpackingNode": "is_starred",
-    "UnicodeNode": "is_string_literal",
-    "BytesNode": "is_string_literal",
-    "DictNode": "is_dict_literal",
-    "SetNode": "is_set_literal",
-}
-
-
-def _stand_in_module(name: str) -> ModuleType:
-    module = ModuleType(name)
-
-    def create_class(kind: str) -> type:
-        if kind.startswith("__"):
-            raise AttributeError(kind)
-        created = type(kind, (RawNode,), {_FLAGS[kind]: True} if kind in _FLAGS else {})
-        setattr(module, kind, created)
-        return created
-
-    vars(module)["__getattr__"] = create_class
-    return module
+from cylint.syntax.stand_ins import RawNode, stand_in_module
 
 
 def _import_parser() -> Any:
     if "Cython.Compiler.Nodes" in sys.modules:
         raise RuntimeError("cylint cannot share a process with the Cython compiler")
     for name in ("Nodes", "ExprNodes", "MatchCaseNodes", "ModuleNode", "Builtin"):
-        sys.modules[f"Cython.Compiler.{name}"] = _stand_in_module(f"Cython.Compiler.{name}")
+        sys.modules[f"Cython.Compiler.{name}"] = stand_in_module(f"Cython.Compiler.{name}")
     return import_module("Cython.Compiler.Parsing")
 
 
@@ -103,12 +43,6 @@ _errors.LEVEL = sys.maxsize  # No warnings.
 _simplify_identifiers()
 
 
-class _Names(dict[str, str]):
-    def __missing__(self, name: str) -> str:
-        self[name] = interned = sys.intern(str(name))
-        return interned
-
-
 class Parse:
     """One run of the parser. It is also the "context" and the "source" that the parser asks."""
 
@@ -122,8 +56,7 @@ class Parse:
         self.future_directives = set()
         if language_level == 3:
             self.future_directives = {_future.print_function, _future.absolute_import}
-        self.names = _Names()
-        self.intern_ustring = self.names.__getitem__
+        self.intern_ustring = sys.intern
         self.compile_time_expressions: list[RawNode] = []
         errors = _errors.hold_errors()
         try:

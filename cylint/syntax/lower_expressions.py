@@ -36,9 +36,7 @@ class ExpressionLowering:
         self.methods = _Methods(self)
 
     def at(self, raw: Raw) -> int:
-        return self.offset(raw.pos)
-
-    def offset(self, position: tuple[Any, int, int]) -> int:
+        position: tuple[Any, int, int] = raw.pos
         return self.row_starts[position[1]] + position[2]
 
     def expr(self, raw: Raw) -> Expr:
@@ -46,7 +44,7 @@ class ExpressionLowering:
         return lowered
 
     def optional(self, raw: Raw) -> Expr | None:
-        return None if raw is None else self.expr(raw)
+        return None if raw is None else self.methods[type(raw)](raw)
 
     def exprs(self, raws: list[Raw]) -> list[Expr]:
         methods = self.methods
@@ -364,7 +362,7 @@ class ExpressionLowering:
 
     def declare(self, declared: TypeExpr | None, raw: Raw) -> tuple[TypeExpr | None, Raw]:
         """Apply a declarator to a base type. Also gives the node that has the name."""
-        while (kind := kind_of(raw)) != "CNameDeclaratorNode":
+        while (kind := type(raw).__name__) != "CNameDeclaratorNode":
             at = self.at(raw)
             if kind == "CFuncDeclaratorNode":
                 declared = self.signature(declared, raw)

@@ -127,7 +127,8 @@ class StatementLowering(ExpressionLowering):
 
     def FromCImportStatNode(self, raw: Raw) -> Stmt:
         names = [
-            nodes.Alias(self.offset(pos), name, alias) for pos, name, alias in raw.imported_names
+            nodes.Alias(self.row_starts[row] + column, name, alias)
+            for (_, row, column), name, alias in raw.imported_names
         ]
         return nodes.ImportFrom(self.at(raw), raw.module_name, raw.relative_level or 0, names, True)
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # A fragment may be included in a module, in a .pxd or in a class body.
 _LEVELS = {".pxd": ["module_pxd", "module"], ".pxi": ["module", "module_pxd", "c_class"]}
 _HEADER_COMMENTS = re.compile(r"(?:[ \t]*+(?:#[^\n]*+)?\n)*+")
+_WORD = re.compile(r"[\w\x80-\U0010ffff]+")
 _OPTION_COMMENT = re.compile(r"^#\s*(cython|distutils)\s*:(.*=.*)", re.MULTILINE)
 
 
@@ -31,7 +32,7 @@ def parse(source: SourceFile) -> nodes.Module:
         # Only the module's parser skips a docstring before `from __future__`, and we do not use it.
         text = text[: doc.at] + "\n" * text.count("\n", doc.at, doc.end) + text[doc.end :]
     parsed = _run_parser(text, _LEVELS.get(cython_suffix(source.path) or "", ["module"]))
-    _check_names(source, parsed)
+    _check_names(source)
     body = lowering.block(parsed.tree)
     expressions = [lowering.expr(each) for each in parsed.compile_time_expressions]
     vars(parsed).clear()  # Every raw node points back at it: this frees them without a collection.
@@ -53,11 +54,12 @@ def _run_parser(text: str, levels: list[str]) -> "Parse":
     raise max(errors, key=lambda error: error.row)
 
 
-def _check_names(source: SourceFile, parsed: "Parse") -> None:
-    for name in parsed.names:
-        if not name.isascii() and not name.replace(".", "").isidentifier():
-            position = source.position(max(source.text.find(name), 0))
-            raise SourceError(INVALID_SYNTAX, f"Unrecognized character in {name!r}", *position)
+def _check_names(source: SourceFile) -> None:
+    """The lexer lets any non-ASCII character into a name."""
+    for word in () if source.skeleton.isascii() else _WORD.finditer(source.skeleton):
+        if not word[0].isascii() and not word[0].isidentifier():
+            message = f"Unrecognized character in {word[0]!r}"
+            raise SourceError(INVALID_SYNTAX, message, *source.position(word.start()))
 
 
 def _option_comments(source: SourceFile) -> tuple[dict[str, str], dict[str, str]]:
