@@ -3,7 +3,7 @@
 from types import ModuleType
 from typing import Any
 
-import Cython
+from Cython.Shadow import __version__ as cython_version
 from msgspec import defstruct
 
 
@@ -73,7 +73,7 @@ _STRUCT_FIELDS = {
 }
 
 
-def _keep_arguments(self: RawNode, pos: Any, *args: Any, **fields: Any) -> None:
+def _keep_arguments(self: Any, pos: Any, *args: Any, **fields: Any) -> None:
     fields["pos"] = pos
     if args:
         fields["operands"] = args
@@ -82,7 +82,7 @@ def _keep_arguments(self: RawNode, pos: Any, *args: Any, **fields: Any) -> None:
 
 def _stand_in_class(kind: str) -> type:
     flags = {_FLAGS[kind]: True} if kind in _FLAGS else {}
-    if kind in _STRUCT_FIELDS and Cython.__version__.startswith(_STRUCT_RELEASE):
+    if kind in _STRUCT_FIELDS and cython_version.startswith(_STRUCT_RELEASE):
         fields = [(name, Any, None) for name in f"pos {_STRUCT_FIELDS[kind]}".split()]
         return defstruct(kind, fields, bases=(RawNode,), namespace=flags, eq=False, dict=True)
     return type(kind, (RawNode,), {**flags, "__init__": _keep_arguments})
