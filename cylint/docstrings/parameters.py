@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from typing import NamedTuple
 
 from cylint.docstrings.autodoc import Prepared, indent_of
 from cylint.docstrings.faults import Change, Repair, UnknownParameter
@@ -18,20 +18,38 @@ from cylint.docstrings.sections import (
 _NAME = r"(?:\\?\*){0,2}[^\W\d]\w*+"
 _ENTRY = re.compile(rf"({_NAME}(?: *+, *+{_NAME})*+) *+(?:\(.*\) *+(?=:))?(:(?![:/]|[\w:]++`)|$)")
 _FIELD = re.compile(rf":(?:param|parameter|arg|argument|key|keyword) (?:[^:]* )?({_NAME}):(?: |$)")
+_WORD = re.compile(r"(\*?)(\w+)")
+_LABEL = re.compile("[A-Z][a-z]{2,}:")
 # Words that head a remark inside a section.
 _REMARKS = TITLES | {"default", "defaults", "fixme", "nb", "none", "see", "usage", "where", "xxx"}
+# After a comma, as in `label, int:`, this begins a type and is not one more name.
+_TYPE_WORD = re.compile(
+    r"u?int\d*|float\d*|bool(?:ean)?|bytes|callable|dict|double|integer|list|object|optional"
+    r"|str(?:ing)?|tuple|(?:nd)?array(?:_like)?|[A-Z][a-z]\w+"
+)
+
+
+class _Mention(NamedTuple):
+    name: str
+    line: int
+    column: int
+    is_starred: bool
 
 
 def unknown_parameters(
     docstring: Prepared, actual: Sequence[str], style: Style
 ) -> Iterator[UnknownParameter]:
     documented = list(_documented(docstring.lines, style))
-    names = {name for name, _, _ in documented}
+    names = {"self", "cls", *(each.name for each in documented)}
+    undocumented = [name for name in actual if name not in names]
     unknown = [
-        each for each in documented if each[0] not in actual and each[0].lower() not in _REMARKS
+        each
+        for each in documented
+        if each.name not in actual and each.name.lower() not in _REMARKS
+        # `**kwargs` may stand for the parameters that have no entry of their own.
+        if not (each.is_starred and undocumented)
     ]
-    undocumented = [name for name in actual if name not in names and name not in ("self", "cls")]
-    for name, line, column in unknown:
+    for name, line, column, _ in unknown:
         start = docstring.offset(line, column)
         end = start + len(name)
         meant = _meant(name, undocumented) if len(unknown) < 20 else ""
@@ -40,13 +58,14 @@ def unknown_parameters(
 
 
 def _meant(name: str, undocumented: list[str]) -> str:
+    from difflib import get_close_matches
+
     by_lower_case = {each.lower(): each for each in undocumented}
     near = get_close_matches(name.lower(), by_lower_case, 1, 0.7)
     return by_lower_case[near[0]] if near else ""
 
 
-def _documented(lines: list[str], style: Style) -> Iterator[tuple[str, int, int]]:
-    """Each name with its line and column."""
+def _documented(lines: list[str], style: Style) -> Iterator[_Mention]:
     for at, line in enumerate(lines):
         if line.startswith(":") and (field := _FIELD.match(line)):
             yield from _names(field, at)
@@ -63,11 +82,13 @@ def _documented(lines: list[str], style: Style) -> Iterator[tuple[str, int, int]
                     continue
                 # A bare word is prose, and so is what follows a label such as `Complexity:`.
                 has_type = bool(lines[at].lstrip()[entry.end() :])
-                is_label = re.fullmatch("[A-Z][a-z]{2,}:", entry[0])
+                is_label = _LABEL.fullmatch(entry[0])
                 if not is_label and (has_type or any(lines[at + 1 : after])):
                     yield from _names(entry, at)
 
 
-def _names(entry: re.Match[str], line: int) -> Iterator[tuple[str, int, int]]:
-    for name in re.finditer(r"\w+", entry[1]):
-        yield name[0], line, entry.start(1) + name.start()
+def _names(entry: re.Match[str], line: int) -> Iterator[_Mention]:
+    for position, name in enumerate(_WORD.finditer(entry[1])):
+        if position and _TYPE_WORD.fullmatch(name[2]):
+            return
+        yield _Mention(name[2], line, entry.start(1) + name.start(2), bool(name[1]))

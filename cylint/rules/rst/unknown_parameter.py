@@ -39,7 +39,8 @@ def unknown_parameter(node: nodes.FunctionDef | nodes.ClassDef, ctx: Context) ->
 
     Not reported:
         Signatures with `*args` or `**kwargs`, or with a decorator that may change them; classes
-        whose constructor is inherited or takes nothing; parameters that are not documented.
+        whose constructor is inherited or takes nothing; parameters that are not documented, and a
+        `**kwargs` entry that may stand for them.
 
     Fix:
         Writes the name of an undocumented parameter that is spelt much the same. Unsafe.
