@@ -18,6 +18,10 @@ TITLES = [
     *["Parameters", "Args", "Keyword Args", "Returns", "Yields", "Raises", "Attributes", "Methods"],
     *["See Also", "Notes", "Note", "Examples", "Warns", "References", "Usage"],
 ]
+INLINE_PIECES = [
+    *["`", "`", "``", "*", "**", "|", "||", "_", "_", ":", "::", " ", " ", " ", "a", "b1", "é"],
+    *[":fucn:", ":func:", "`a <b>`_", "\n", *"()[]{}<>^-+.,'\"\\"],
+]
 KINDS = ["function", "function", "function", "class", "attribute", "module"]
 
 
@@ -27,6 +31,11 @@ def random_text(rng, noise):
         pool = MARKUP if rng.random() < noise else MARKUP[:8] + WORDS * 2
         pieces += rng.choice(pool), "" if rng.random() < noise else " "
     return "".join(pieces).rstrip()
+
+
+def random_paragraph(rng):
+    """Marks packed closely, where docutils' rules for what starts and ends markup decide."""
+    return "x " + "".join(rng.choices(INLINE_PIECES, k=rng.randint(2, 10)))
 
 
 def random_docstring(rng):

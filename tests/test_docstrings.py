@@ -6,7 +6,7 @@ import random
 import urllib.request
 
 import pytest
-from random_docstrings import KINDS, random_docstring
+from random_docstrings import KINDS, random_docstring, random_paragraph
 
 from cylint.docstrings import napoleon, parser
 from cylint.docstrings.autodoc import Owner, Prepared
@@ -35,15 +35,20 @@ def codes(workspace, text, settings=""):
     return [each["code"] for each in workspace.findings("--select", "RST")]
 
 
-def test_what_the_precheck_clears_is_valid_for_napoleon_and_docutils():
+@pytest.mark.parametrize("generate", [random_docstring, random_paragraph])
+def test_what_the_precheck_clears_is_valid_for_napoleon_and_docutils(generate):
     rng, cleared = random.Random(1), 0
     for _ in range(6000):
-        value, owner = random_docstring(rng), Owner(rng.choice(KINDS))
+        value, owner = generate(rng), Owner(rng.choice(KINDS))
         options = DocstringOptions(rng.choice(list(PASSES)))
         if is_valid(Prepared(value, owner), options):
             cleared += 1
             assert not parse(value, owner, options).complaints, (value, owner, options)
     assert cleared > 1500
+
+
+def test_a_role_may_touch_the_link_before_it(workspace):
+    assert codes(workspace, function("See `a <https://b.c>`_:fucn:`f`.")) == ["RST009"]
 
 
 def test_leaving_out_valid_blocks_changes_no_complaint():

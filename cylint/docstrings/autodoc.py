@@ -2,11 +2,13 @@
 
 import re
 from bisect import bisect_right
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from typing import Literal
 
 from msgspec import Struct
+
+from cylint.caching import cached
 
 Kind = Literal["module", "class", "function", "attribute"]
 
@@ -27,7 +29,8 @@ def indent_of(line: str) -> int:
 
 
 def dedent(lines: list[str]) -> list[str]:
-    margin = min([len(line) - len(line.lstrip()) for line in lines if line], default=0)
+    margins = [len(line) - len(line.lstrip()) for line in lines if line]
+    margin = min(margins) if margins else 0
     return [line[margin:] for line in lines] if margin else lines
 
 
@@ -44,7 +47,7 @@ class Prepared:
         self.lines = [*lines, ""]
         self._dropped = len(written) - len(lines)
 
-    @cached_property
+    @cached
     def _originals(self) -> list[tuple[int, str]]:
         lines = self.value.splitlines(keepends=True)
         starts = accumulate(map(len, lines), initial=0)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -45,7 +46,7 @@ class Literal:
 
     def _read(self, at: int, body: str, raw: bool) -> None:
         done = 0
-        for escape in () if raw else ESCAPE.finditer(body):
+        for escape in () if raw or "\\" not in body else ESCAPE.finditer(body):
             start, end = escape.span()
             if is_accidental(body, escape):
                 self._note_accident(at + start, at + end)
@@ -98,3 +99,7 @@ class Literal:
             return Change(start, end, self._text[slice(*self.span(change.start, change.start + 1))])
         raw = self._run_at(change.start).raw
         return Change(start, end, change.text if raw else change.text.replace("\\", "\\\\"))
+
+
+# Two rules in a row ask for the same docstring.
+read_literal = lru_cache(maxsize=1)(Literal)

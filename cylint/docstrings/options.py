@@ -7,7 +7,9 @@ from msgspec import Struct
 Style = Literal["auto", "both", "numpy", "google", "plain"]
 
 
-class DocstringOptions(Struct, frozen=True, rename="kebab", forbid_unknown_fields=True):
+class DocstringOptions(
+    Struct, frozen=True, cache_hash=True, rename="kebab", forbid_unknown_fields=True
+):
     """How the project's documentation reads its docstrings."""
 
     # Which kinds of section napoleon rewrites; "plain" is reStructuredText alone.

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
@@ -32,6 +33,7 @@ MAX_STEPS = 20_000
 _STEPS_PER_MESSAGE = 40
 _REFERENCES = (nodes.reference, nodes.footnote_reference, nodes.substitution_reference)
 _SPHINX_SUBSTITUTIONS = {"release", "today", "translation progress", "version"}
+_standard_directive = directives.directive
 
 
 class Spot(NamedTuple):
@@ -156,6 +158,39 @@ def _stand_in(shape: Shape) -> type[rst.Directive]:
     return StandIn
 
 
+class _LazyStates(dict[str, Any]):
+    def __init__(self, machine: Any, classes: Any) -> None:
+        self.machine = machine
+        self.classes = {each.__name__: each for each in classes}
+
+    def __missing__(self, name: str) -> Any:
+        self[name] = state = self.classes[name](self.machine)
+        if hasattr(self.machine, "memo"):  # it is running already
+            state.runtime_init()
+        return state
+
+
+class _NestedMachine(states.NestedStateMachine):
+    """docutils makes a machine of fifteen states for each list, and uses one or two of them."""
+
+    def add_states(self, state_classes: Any) -> None:
+        self.states = _LazyStates(self, state_classes)
+
+
+class _Machine(states.RSTStateMachine):
+    add_states = _NestedMachine.add_states
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    standard = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, standard)
+
+
 class _Document(nodes.document):
     def __init__(self, reader: "_Reader") -> None:
         super().__init__(
@@ -187,21 +222,17 @@ class _Reader:
             raise OverLimit("it holds too much markup")
 
     def read(self, kind: Kind) -> Parsed:
-        machine = states.RSTStateMachine(states.state_classes, "Body")
-        # docutils has no hook for this look-up; Sphinx replaces it in the same way.
-        standard = directives.directive
-        directives.directive = lambda name, *rest: (
-            standard(name, *rest) if name.lower() in FROM_DOCUTILS else (self._directive(name), [])
-        )
-        try:
+        machine = _Machine(states.state_classes, "Body")
+        with (
+            # docutils has no hook for this look-up; Sphinx replaces it in the same way.
+            _replaced(directives, "directive", self._directive),
+            _replaced(states.RSTState, "nested_sm", _NestedMachine),
+            suppress(_Enough),
+        ):
             machine.run(StringList(self.lines, "docstring"), self.document, inliner=self.inliner)
             self._check_references()
             if kind != "module":
                 self._check_transitions()
-        except _Enough:
-            pass
-        finally:
-            directives.directive = standard
         return Parsed(self.document, self.complaints)
 
     def complain(self, message: str, line: int, spot: Spot | None = None) -> None:
@@ -215,12 +246,14 @@ class _Reader:
         if message["level"] >= utils.Reporter.WARNING_LEVEL:
             self.complain(message[0].astext(), (message.get("line") or 1) - 1)
 
-    def _directive(self, name: str) -> type[rst.Directive]:
+    def _directive(self, name: str, *context: Any) -> Any:
+        if name.lower() in FROM_DOCUTILS:
+            return _standard_directive(name, *context)
         if correction("directive", name, self.options) is not None:
             self.complain(
                 f'Unknown directive type "{name}".', (self.document.current_line or 1) - 1
             )
-        return _stand_in(SHAPES.get(name.lower().removeprefix("py:"), OPAQUE))
+        return _stand_in(SHAPES.get(name.lower().removeprefix("py:"), OPAQUE)), []
 
     def _check_references(self) -> None:
         """What docutils' transforms would say, without their expansion of substitutions."""

@@ -41,11 +41,10 @@ _UNDERLINE = re.compile(r"([!-/:-@\[-`{-~])\1*+$")
 
 def is_valid(docstring: Prepared, options: DocstringOptions) -> bool:
     """Whether napoleon and docutils certainly have nothing to say of a prepared docstring."""
-    lines, kind = docstring.lines, docstring.owner.kind
-    if any(line.lower().startswith(".. index::") for line in lines if line[:1] == "."):
-        return False
+    if ".. index::" in docstring.value.lower():
+        return False  # napoleon takes it for a section
     try:
-        _Grammar(options).body(sketch(lines, kind, options.style), 0)
+        _Grammar(options).body(sketch(docstring.lines, docstring.owner.kind, options.style), 0)
     except Unusual:
         return False
     return True
@@ -97,18 +96,20 @@ class _Grammar:
         self.title_styles: list[str] = []
 
     def text(self, text: str) -> None:
-        _require(is_valid_text(text, self.options))
+        if not is_valid_text(text, self.options):
+            raise Unusual
 
     def body(self, lines: list[str], depth: int) -> None:
         _require(depth < _MAX_DEPTH)
-        at, previous = 0, ""
-        while at < len(lines):
+        at, previous, size = 0, "", len(lines)
+        while at < size:
             if not lines[at]:
                 at += 1
                 continue
             end, kind, next_kind = self.block(lines, at, depth + 1)
             # Only the items of one list may touch.
-            _require(at == 0 or not lines[at - 1] or previous in (_ANY, kind or None))
+            if at and lines[at - 1]:
+                _require(previous in (_ANY, kind or None))
             at, previous = end, next_kind
 
     def block(self, lines: list[str], at: int, depth: int) -> tuple[int, str, str]:
@@ -122,6 +123,9 @@ class _Grammar:
             return end, "", ""
         marker = _MARKER.match(line)
         if not marker:
+            if not following and not line.endswith("::"):
+                self.text(line)
+                return at + 1, "", ""
             if following.startswith(" "):
                 return self.definition(lines, at, depth), "term", "term"
             if depth == 1 and _UNDERLINE.match(following):
@@ -143,7 +147,9 @@ class _Grammar:
             kind = f"{marker['number']}{marker['style']} "
             return self.item(lines, at, marker.end(), depth), kind, successor
         end = _block_end(lines, at + 1)
-        content = [line[marker.end() :], *dedent(lines[at + 1 : end])]
+        content = [line[marker.end() :]]
+        if end > at + 1:
+            content += dedent(lines[at + 1 : end])
         if marker["directive"]:
             self.directive(marker["directive"], content, depth)
             return end, "directive", "directive"
@@ -172,8 +178,8 @@ class _Grammar:
         return end
 
     def paragraph(self, lines: list[str], at: int) -> int:
-        end = at + 1
-        while end < len(lines) and lines[end] and lines[end][0] != " ":
+        end, size = at + 1, len(lines)
+        while end < size and (line := lines[end]) and line[0] != " ":
             end += 1
         _require(end == at + 1 or not _UNDERLINE.match(lines[at + 1]))
         text = "\n".join(lines[at:end])

@@ -9,6 +9,8 @@ from cylint.docstrings.vocabulary import correction
 # The ASCII characters that docutils allows before and after inline markup.
 _START = r"""(?<![^\s"'(<\[{\-/:])"""
 _END = r"""(?![^\s"')>\]}\-/:.,;!?\\])"""
+# What certainly keeps a backtick from closing its markup.
+_NO_END = r"(?=[a-zA-Z0-9(\[*])"
 _QUOTES = dict(zip("([{<\"'", ")]}>\"'", strict=True))
 
 
@@ -24,23 +26,23 @@ _INLINE = re.compile(
     | {_quoted(r"(?:[*][*]?|``?|[|])")}
     # whole markup: a role's text, a link with its URL, code, emphasis, bold
     | {_START} (?![*`]{{1,2}}[^\w!-~])
-      (?: `(?:[^`\\]|\\[^`])++(?<!\s)`(?!:\w)
+      (?: `(?!`)(?:[^`\\]++|\\[^`]|`{_NO_END})++(?<!\s)`(?!:\w)
         | (?<!:)`[^`\\<>]*+(?<=[\s`])<[^`\\<>\s]++(?<!_)>`__?
-        | ``(?:[^`]|`(?!`))++(?<!\s)``
+        | ``(?:[^`]++|`(?!`)|``{_NO_END})++(?<!\s)``
         | \*(?:[^*\\]|\\[*_])++(?<!\s)\*
         | \*\*(?:[^*\\]|\\[*_])++(?<!\s)\*\*
       ) {_END}
     # a mark that starts nothing, for what is before or after it
-    | (?<=[\w!#-&)*+,.;=>?@\]^`|}}~])[*`|]
-    | (?:\*\*?|``?|\|\|?)(?=\s) | (?<=\s)(?:\*\*?|\|)\Z
+    | (?<=[\w!#-&)*+,.;=>?@\]^`|}}~])[*`|] | \|\|
+    | (?:\*\*?|``?|\|)(?=\s) | (?<=\s)(?:\*\*?|\|)\Z
     # underscores that do not end a link's name
-    | (?<![^\W_])(?<!\])_\w*+(?!`) | _++(?=[^\W_]|[(*=\[])
+    | (?<![^\W_])(?<!\])_\w*+(?!`) | _++(?=[^\W_]|[(*=\[{{^])
     | \\.
     )*+""",
     re.VERBOSE | re.DOTALL,
 )
 _BEFORE_BACKTICK = re.compile(r"`(?=:)([\w.+:-]++)")  # matched against the reversed text
-_ROLE = re.compile(r":([\w.+:-]+):")
+_ROLE = re.compile(r"(?<![^\W_]|[.+]):([^\W_]++(?:[-._+:][^\W_]++)*+):$")
 
 
 @lru_cache(maxsize=4096)
@@ -56,7 +58,5 @@ def is_valid_text(text: str, options: DocstringOptions) -> bool:
 
 @lru_cache(maxsize=256)
 def _is_valid_prefix(backwards: str, options: DocstringOptions) -> bool:
-    role = _ROLE.fullmatch(backwards[::-1])
-    if role and "::" not in backwards:
-        return correction("role", role[1], options) is None
-    return backwards.count(":") == 1
+    role = _ROLE.search(backwards[::-1])
+    return not role or correction("role", role[1], options) is None

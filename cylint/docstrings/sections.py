@@ -21,7 +21,7 @@ _ADMONITIONS = {"attention", "caution", "danger", "error", "hint", "important", 
 _ADMONITIONS |= {"see also", "todo", "warning", "warnings"}
 FIELD_SECTIONS = _FIELD_LISTS | _RESULTS | RAISES | {"attributes", "methods", "warn", "warns"}
 TITLES = FIELD_SECTIONS | _RUBRICS | _ADMONITIONS
-_TITLE_STARTS = {title[:3] for title in TITLES}
+_LONGEST_TITLE = max(map(len, TITLES))
 _MAX_NAMES = 16
 
 UNDERLINE = re.compile(r"[=\-`:'\"~^_*+#<>]{2,}$")
@@ -56,23 +56,19 @@ class Field(NamedTuple):
 class Google:
     header_lines = 1
 
-    def title_at(self, lines: list[str], at: int) -> str | None:
-        title = lines[at][:-1].lower()
-        if lines[at].endswith(":") and title in TITLES:
-            following = _next_text(lines, at + 1)
-            if following < len(lines) and lines[following][0].isspace():
-                return title
-        return None
+    def headers(self, lines: list[str]) -> list[tuple[int, str]]:
+        return [
+            (at, title)
+            for at, line in enumerate(lines)
+            if line and line[-1] == ":" and (title := line[:-1].lower()) in TITLES
+            if _is_indented_from(lines, at + 1)
+        ]
 
     def ends_section(self, lines: list[str], at: int) -> bool:
         return False
 
     def sections(self, lines: list[str]) -> Iterator[Section]:
-        headers = [
-            (at, title)
-            for at, line in enumerate(lines)
-            if line[:3].lower() in _TITLE_STARTS and (title := self.title_at(lines, at))
-        ]
+        headers = self.headers(lines)
         if not headers:
             return
         limits = [at for at, _ in headers[1:]] + [len(lines)]
@@ -89,9 +85,7 @@ class Google:
     def rewrite(self, lines: list[str]) -> list[str]:
         result, done = [], 0
         for title, header, body, end in self.sections(lines):
-            after = _next_text(lines, end)
-            is_indented_after = after < len(lines) and lines[after][0].isspace()
-            if is_indented_after or (header > done and lines[header - 1]):
+            if _is_indented_from(lines, end) or (header > done and lines[header - 1]):
                 raise Unusual  # the section would run into its neighbour
             result += lines[done:header] + self._rewrite_section(title, lines[body:end])
             done = end
@@ -130,7 +124,7 @@ class Google:
                 # napoleon splits a list of names in some of these sections only.
                 if name.count(",") > _MAX_NAMES:
                     raise Unusual
-                for each in {name, *map(str.strip, name.split(","))}:
+                for each in {name, *map(str.strip, name.split(","))} if "," in name else [name]:
                     if not each or ":" in each:
                         raise Unusual
                     result += _hang(f":param {each}: ", _as_field_body(description))
@@ -168,7 +162,7 @@ class Google:
         for at, end in self.entries(body):
             name, type_, text = self.split_entry(body[at], typed)
             description = text + dedent(body[at + 1 : end])
-            if len(description) > 1 and any(self.sections(description)):
+            if len(description) > 1 and self.headers(description):
                 raise Unusual
             yield Field(name, type_, description)
 
@@ -186,7 +180,7 @@ class Google:
         lines = dedent(body)
         type_, colon, text = _partition(lines[0])
         description = [text, *lines[1:]] if colon else lines
-        if any(self.sections(description)):
+        if self.headers(description):
             raise Unusual
         return [Field("", type_ if colon else "", description)]
 
@@ -197,14 +191,16 @@ class Google:
 class Numpy(Google):
     header_lines = 2
 
-    def title_at(self, lines: list[str], at: int) -> str | None:
-        title = lines[at].lower()
-        if title in TITLES and at + 1 < len(lines) and UNDERLINE.match(lines[at + 1]):
-            return title
-        return None
+    def headers(self, lines: list[str]) -> list[tuple[int, str]]:
+        return [
+            (at, title)
+            for at, line in enumerate(lines[:-1])
+            if line and len(line) <= _LONGEST_TITLE and (title := line.lower()) in TITLES
+            if UNDERLINE.match(lines[at + 1])
+        ]
 
     def ends_section(self, lines: list[str], at: int) -> bool:
-        return lines[at + 1 : at + 2] == [""]
+        return at + 1 < len(lines) and not lines[at + 1]
 
     def split_entry(self, line: str, typed: bool) -> Field:
         name, _, type_ = _partition(line) if typed else (line.strip(), "", "")
@@ -258,6 +254,12 @@ def _next_text(lines: list[str], at: int) -> int:
     return at
 
 
+def _is_indented_from(lines: list[str], at: int) -> bool:
+    """Whether the next line that has text is indented."""
+    at = _next_text(lines, at)
+    return at < len(lines) and lines[at][0].isspace()
+
+
 def _strip_blank(lines: list[str]) -> list[str]:
     end = len(lines)
     while end and not lines[end - 1]:
@@ -274,13 +276,17 @@ def _partition(line: str) -> tuple[str, str, str]:
 
 
 def _escape_stars(name: str) -> str:
-    stars = 2 if name.startswith("**") else int(name.startswith("*"))
+    if not name.startswith("*"):
+        return name
+    stars = 2 if name.startswith("**") else 1
     return "\\*" * stars + name[stars:]
 
 
 def _hang(prefix: str, lines: list[str], padding: str | None = None) -> list[str]:
+    first = (prefix + lines[0] if lines else prefix).rstrip()
+    if len(lines) < 2:
+        return [first]
     padding = padding or " " * len(prefix)
-    first = (prefix + "".join(lines[:1])).rstrip()
     return [first, *[padding + line if line else "" for line in lines[1:]]]
 
 

@@ -4,9 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
+from cylint.caching import cached
+from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module
 from cylint.semantic.uses import ProjectUses
 from cylint.syntax import nodes
@@ -27,7 +28,7 @@ class Exports:
     def __contains__(self, name: str) -> bool:
         return name in self._listed or name in self._imported_by_neighbours
 
-    @cached_property
+    @cached
     def _listed(self) -> set[str]:
         """The strings of each statement that sets or extends `__all__`."""
         statements = []
@@ -38,7 +39,7 @@ class Exports:
                 statements.append(next(around, read))
         return {each.value for each in walk(*statements) if isinstance(each, nodes.String)}
 
-    @cached_property
+    @cached
     def _imported_by_neighbours(self) -> set[str]:
         path = self._module.path
         stem = re.escape(path.name.partition(".")[0])
@@ -66,7 +67,13 @@ class Exports:
 
     def _texts(self, paths: list[Path]) -> Iterator[str]:
         """The contents of those that exist and are no part of the module."""
+        project = self._module.project
         for path in paths:
             if path not in self._module.files and self._module.find_file([path]):
-                with suppress(OSError):
-                    yield self._module.project.read(path).decode(errors="replace")
+                yield project.shared(_text, project, path)
+
+
+def _text(project: Project, path: Path) -> str:
+    with suppress(OSError):
+        return project.read(path).decode(errors="replace")
+    return ""

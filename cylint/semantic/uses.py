@@ -6,10 +6,10 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from cylint.caching import cached
 from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module, Scope
 from cylint.syntax import nodes
@@ -148,12 +148,12 @@ class Uses:
         """A comprehension's variable takes the declared type of the variable of that name."""
         return name in self.typed_names and name in self._comprehension_variables
 
-    @cached_property
+    @cached
     def _comprehension_variables(self) -> set[str]:
         variables = (variable for each in self.everywhere() for variable in each.inner)
         return {each.id for each in variables if isinstance(each, nodes.Name)}
 
-    @cached_property
+    @cached
     def typed_names(self) -> set[str]:
         """The variables that are declared with a type or an annotation."""
         return {
@@ -168,12 +168,12 @@ class Uses:
     def is_read(self, name: str) -> bool:
         return name in self.reads or name in self.captured
 
-    @cached_property
+    @cached
     def captured(self) -> set[str]:
         """What nested definitions take from here, or from further out."""
         return set().union(*(self.nested(each).free for each in self.definitions))
 
-    @cached_property
+    @cached
     def free(self) -> set[str]:
         """The names that may mean something bound outside. For a file, all that it reads."""
         free = {name for name in (*self.reads, *self.captured) if not self.is_local(name)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cylint.docstrings.autodoc import Owner
 from cylint.docstrings.check import faults_of
 from cylint.docstrings.faults import AnyFault, Fault
-from cylint.docstrings.literal import Literal
+from cylint.docstrings.literal import read_literal
 from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
 from cylint.rules.registry import deriver
@@ -25,7 +25,7 @@ Documented = (
 @deriver
 def docstring_faults(node: Documented, ctx: Context) -> Iterator[AnyFault]:
     if node.doc:
-        literal = Literal(ctx.source.text, node.doc.at, node.doc.end)
+        literal = read_literal(ctx.source.text, node.doc.at, node.doc.end)
         yield from faults_of(literal, owner_of(node), ctx.options.docstrings)
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from cylint.docstrings.autodoc import prepare
-from cylint.docstrings.literal import Literal
+from cylint.docstrings.literal import read_literal
 from cylint.docstrings.parameters import unknown_parameters
 from cylint.findings import Finding
 from cylint.rules.context import Context
@@ -47,7 +47,7 @@ def unknown_parameter(node: nodes.FunctionDef | nodes.ClassDef, ctx: Context) ->
     """
     if not node.doc or (actual := _parameter_names(node)) is None:
         return
-    literal = Literal(ctx.source.text, node.doc.at, node.doc.end)
+    literal = read_literal(ctx.source.text, node.doc.at, node.doc.end)
     docstring = prepare(literal.value, owner_of(node))
     for fault in unknown_parameters(docstring, actual, ctx.options.docstrings.style):
         yield report(
