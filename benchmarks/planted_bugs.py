@@ -3,11 +3,13 @@
 usage: python benchmarks/planted_bugs.py [--seed N] [--per-kind N] [--misses] [--packages ...]
 
 Only functions with no finding are changed, and each top-level class or function gets one bug at
-most. A bug is found if a rule of its family has a new finding in that class or function.
+most. A bug is found if a rule of its family has a new finding in that class or function, or on a
+line of unchanged code that names it.
 """
 
 import argparse
 import random
+import re
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -50,6 +52,7 @@ class Bug:
     source: SourceFile
     site: Site
     definition: Lines
+    name: str
 
     def __str__(self) -> str:
         start = self.site[0].start
@@ -83,7 +86,9 @@ def possible_bugs(trees: Trees, known: list[Finding]) -> Iterator[Bug]:
                 sites = [(kind, site) for kind in KINDS for site in kind.sites(function)]
                 if sites and not any(map(Lines.of(source, node).hold, known)):
                     lines = Lines.of(source, definition)
-                    yield from (Bug(kind, source, site, lines) for kind, site in sites)
+                    yield from (
+                        Bug(kind, source, site, lines, definition.name) for kind, site in sites
+                    )
 
 
 def sample(bugs: list[Bug], per_kind: int, seed: int) -> list[Bug]:
@@ -96,8 +101,7 @@ def sample(bugs: list[Bug], per_kind: int, seed: int) -> list[Bug]:
     return list(chosen.values())
 
 
-def plant(bugs: list[Bug], folder: Path) -> list[str]:
-    """Returns the paths that changed."""
+def plant(bugs: list[Bug], folder: Path) -> None:
     edits: dict[SourceFile, Site] = defaultdict(list)
     for bug in bugs:
         edits[bug.source] += bug.site
@@ -106,7 +110,11 @@ def plant(bugs: list[Bug], folder: Path) -> list[str]:
         for edit in sorted(found, key=lambda each: -each.start):
             text = text[: edit.start] + edit.text + text[edit.end :]
         (folder / source.path).write_text(text, source.encoding)
-    return [str(source.path) for source in edits]
+
+
+def names_on_line(folder: Path, finding: Finding) -> list[str]:
+    line = (folder / finding.path).read_bytes().splitlines()[finding.line - 1]
+    return re.findall(r"\w+", line.decode(errors="replace"))
 
 
 def outcomes(package: str, arguments: argparse.Namespace) -> Iterator[tuple[Bug, bool]]:
@@ -118,12 +126,20 @@ def outcomes(package: str, arguments: argparse.Namespace) -> Iterator[tuple[Bug,
         return
     with tempfile.TemporaryDirectory() as scratch:
         copy = writable_copy(package, Path(scratch, package))
-        new = set(lint(copy, [*options, *plant(bugs, copy)])) - set(known)
+        plant(bugs, copy)
+        new = set(lint(copy, options)) - set(known)
     if broken := [each for each in new if each.code.startswith("SYN")]:
         raise SystemExit(f"an edit broke the syntax in {package}: {broken}")
+    elsewhere = {
+        each: names_on_line(folder_of(package), each)
+        for each in new
+        if not any(bug.definition.hold(each) for bug in bugs)
+    }
     for bug in bugs:
-        of_family = (each for each in new if each.code.startswith(bug.kind.family))
-        yield bug, any(map(bug.definition.hold, of_family))
+        near = (
+            each for each in new if bug.definition.hold(each) or bug.name in elsewhere.get(each, ())
+        )
+        yield bug, any(each.code.startswith(bug.kind.family) for each in near)
 
 
 def share(results: list[bool]) -> str:

@@ -58,15 +58,19 @@ def _is_self(expr: nodes.Expr) -> bool:
     return dotted_name(expr) == "self"
 
 
+def _is_releaser(callee: nodes.Expr) -> bool:
+    """A method of a field, such as a pool's `free` or a file system's `delete`, is not one."""
+    name = dotted_name(callee) or ""
+    return bool(_RELEASER.search(_last_name(callee))) and not name.startswith("self.")
+
+
 def _released(statement: nodes.Node) -> str | None:
     """The `x` of `free(x)`, `check(destroy(&x))` and the like."""
     match statement:
         case nodes.ExprStatement(value=call):
             for each in walk(call):
                 match each:
-                    case nodes.Call(function=callee, args=[argument]) if _RELEASER.search(
-                        _last_name(callee)
-                    ):
+                    case nodes.Call(function=callee, args=[argument]) if _is_releaser(callee):
                         place = without_casts(argument)
                         return dotted_name(getattr(place, "operand", place))
     return None
