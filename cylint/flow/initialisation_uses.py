@@ -176,7 +176,7 @@ class _UseReader:
                 yield Use("lend", path, place)  # A method of a C++ member.
             elif not is_aggregate or self._becomes_dict(parent):
                 yield Use("read", path, place)
-            elif isinstance(parent, nodes.Assign):
+            elif isinstance(parent, nodes.Assign | nodes.Return):
                 yield Use("copy", path, place)
         elif argument.type is None:
             yield Use("lend", path, place)

@@ -5,6 +5,7 @@ from cylint.findings import Finding, Fix, Related
 from cylint.flow.initialisation import Local, struct_of
 from cylint.rules import edits
 from cylint.rules.agg.assignments import can_be_zeroed
+from cylint.rules.agg.copies import never_completed, outlives_the_call
 from cylint.rules.agg.gaps import Gaps
 from cylint.rules.agg.rewriting import cdef_block
 from cylint.rules.att.wording import listing
@@ -58,15 +59,16 @@ def partly_written_struct(local: Local, ctx: Context) -> Iterator[Finding]:
         write it. Out parameters. Globals and fields of a cdef class, which start as zero. A
         tagged union with one arm set, or none. Padding. A member that an `if` skips while a
         flag, a tag or a count records that it did. Members that a `cdef` callee does not read,
-        or reads only under a condition. A struct that is only stored or returned, since it may
-        be completed later. A struct that may have a C++ constructor.
+        or reads only under a condition. A struct that is only stored or returned may be
+        completed later, so it is reported only for a member that the module reads and never
+        assigns. A struct that may have a C++ constructor.
 
     Fix:
         Zeroes the variable with `memset` after its declaration. The fix is unsafe: zero replaces
         garbage, but it need not be the value that the member should have.
     """
     struct = struct_of(local.variable)
-    reads = [use for use in local.uses if use.kind == "read"]
+    reads = [use for use in local.uses if use.kind == "read" or outlives_the_call(use, ctx)]
     if struct is None or not reads:
         return
     gaps, written = Gaps(local, struct), local.written_at(reads)
@@ -74,13 +76,17 @@ def partly_written_struct(local: Local, ctx: Context) -> Iterator[Finding]:
     for node, group in groupby(written, key=lambda use: use.node):
         uses = list(group)
         always = [gap for use in uses for gap in gaps.on_every_path(use, written[use])]
-        found = always or [gap for use in uses for gap in gaps.on_some_path(use, written[use])]
+        if uses[0].kind == "copy":
+            found = never_completed(struct, always, written[uses[0]], ctx)
+        else:
+            found = always or [gap for use in uses for gap in gaps.on_some_path(use, written[use])]
         names = tuple(name for name in dict.fromkeys(map(".".join, found)) if name not in reported)
         if not names:
             continue
         reported.update(names)
         call, name = uses[0].call, local.variable.name
-        action = f"reaches `{ctx.text(call.function)}`" if call else "is read"
+        verb = "is copied out" if uses[0].kind == "copy" else "is read"
+        action = f"reaches `{ctx.text(call.function)}`" if call else verb
         when = "" if always else " on some paths"
         yield Finding(
             ctx.span(node),

@@ -18,6 +18,8 @@ from cylint.syntax.walk import NodeIndex
 
 # Twins are compared in pairs, and no helper class has more.
 _MOST_TWINS = 50
+# With fewer, `if kind in (A, B): ... else: raise` is a method for some kinds only.
+_LEAST_LABELS_OF_ONE_ARM = 3
 _FORMS = (nodes.If, nodes.Conditional, nodes.Match, nodes.Dict, nodes.Index)
 
 
@@ -65,11 +67,16 @@ def class_dispatches(body: Scope) -> Iterator[Dispatch]:
 def _group_by_subject(body: Scope) -> dict[Hashable, list[Dispatch]]:
     groups: dict[Hashable, list[Dispatch]] = defaultdict(list)
     for each in class_dispatches(body):
-        if not each.is_open and fallback_of(each) not in (Fallback.WORKS, Fallback.DELEGATES):
-            is_selective = fallback_of(each) is Fallback.SKIPS or len(each.arms) < 2
-            if not is_selective and each.subject:
-                groups[each.enumeration, subject_field(each)].append(each)
+        if each.subject and not each.is_open and _allows_no_other_case(each):
+            groups[each.enumeration, subject_field(each)].append(each)
     return groups
+
+
+def _allows_no_other_case(dispatch: Dispatch) -> bool:
+    fallback = fallback_of(dispatch)
+    if len(dispatch.arms) < 2:
+        return fallback is Fallback.RAISES and len(dispatch.labels) >= _LEAST_LABELS_OF_ONE_ARM
+    return fallback not in (Fallback.WORKS, Fallback.DELEGATES, Fallback.SKIPS)
 
 
 def subject_field(dispatch: Dispatch) -> str | None:

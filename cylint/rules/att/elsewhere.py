@@ -6,7 +6,7 @@ from cylint.flow.dispatch import Dispatch
 from cylint.rules.att.dispatches import dispatches_in
 from cylint.rules.context import Context
 from cylint.semantic.enums import Enumeration, member_of
-from cylint.semantic.scopes import Scope
+from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 from cylint.syntax.walk import DEFINITIONS, NodeIndex, walk
@@ -56,11 +56,15 @@ def named_by_users(table: nodes.Node, enumeration: Enumeration, ctx: Context) ->
     for statement in ctx.scope.node.body:
         if not isinstance(statement, DEFINITIONS) and _uses(parts := walk(statement), name):
             found |= values_named(ctx.scope, parts, enumeration)
-    methods = (each for body in ctx.scope.class_bodies.values() for each in body.functions)
-    for function in (*ctx.scope.functions, *methods):
+    for function in functions_and_methods(ctx.scope):
         if _uses(_names(function.index), name):
             found |= values_named(function, _names(function.index), enumeration)
     return found
+
+
+def functions_and_methods(scope: Scope) -> list[FunctionScope]:
+    methods = (each for body in scope.class_bodies.values() for each in body.functions)
+    return [*scope.functions, *methods]
 
 
 def _names(index: NodeIndex) -> list[nodes.Node]:

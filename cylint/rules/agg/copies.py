@@ -1,0 +1,46 @@
+"""A partly written struct that is returned or stored, and that later code might complete."""
+
+from cylint.flow.initialisation import Written
+from cylint.flow.initialisation_uses import Use
+from cylint.rules.att.elsewhere import functions_and_methods
+from cylint.rules.context import Context
+from cylint.semantic.headers.layouts import MemberPath
+from cylint.semantic.scopes import Module
+from cylint.semantic.symbols import Struct, Symbol
+from cylint.syntax import nodes
+from cylint.syntax.walk import walk
+
+
+def outlives_the_call(use: Use, ctx: Context) -> bool:
+    """Whether the whole struct is returned, or assigned to a field."""
+    if use.kind != "copy" or use.path:
+        return False
+    match ctx.parent(use.node):
+        case nodes.Assign(targets=[nodes.Attribute(value=owner)]):
+            instance = ctx.function and ctx.function.self_parameter
+            return instance is not None and instance is ctx.scope.resolve(owner)
+        case statement:
+            return isinstance(statement, nodes.Return)
+
+
+def never_completed(
+    struct: Struct, gaps: list[MemberPath], written: Written, ctx: Context
+) -> list[MemberPath]:
+    """An empty struct, or one that is mostly so, is a placeholder."""
+    if not gaps or len(gaps) >= len(written.surely):
+        return []
+    only_read = ctx.project.shared(_fields_only_read, ctx.module)
+    return [each for each in gaps if struct.members.get(each[0]) in only_read]
+
+
+def _fields_only_read(module: Module) -> set[Symbol]:
+    """Those that its functions use, if nothing of the same name is ever given a value."""
+    used: set[Symbol | None] = set()
+    places: list[nodes.Node] = []
+    for function in functions_and_methods(module):
+        index = function.index
+        used.update(map(function.resolve, index.all(nodes.Attribute)))
+        places += (target for each in index.all(nodes.Assign) for target in each.targets)
+        places += index.all(nodes.AddressOf)
+    filled = {each.name for each in walk(*places) if isinstance(each, nodes.Attribute)}
+    return {each for each in used if each and each.name not in filled}
