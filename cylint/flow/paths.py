@@ -64,7 +64,8 @@ class PathWalker(ABC, Generic[State]):
     def __init__(self) -> None:
         self.dropped_paths = False
         self.try_depth = 0
-        self._loop_depth = 0
+        # Those being run, outermost first.
+        self.loops: list[nodes.Stmt] = []
         self._jumps: list[tuple[Jump, State]] = []
         self._handling: list[Jump] = []
 
@@ -88,6 +89,10 @@ class PathWalker(ABC, Generic[State]):
     def may_skip(self, loop: nodes.For) -> bool:
         """Whether to follow the path on which a loop's body never runs."""
         return True
+
+    def key(self, state: State) -> Hashable:
+        """States with equal keys are merged."""
+        return state.key()
 
     def throw(self, node: nodes.Node, state: State) -> None:
         """Note that an exception may start here. The path itself goes on."""
@@ -113,7 +118,7 @@ class PathWalker(ABC, Generic[State]):
             return states
         kept: dict[Hashable, State] = {}
         for state in states:
-            first = kept.setdefault((state.key(), state.pending), state)
+            first = kept.setdefault((self.key(state), state.pending), state)
             if first is not state:
                 first.absorb(state)
         self.dropped_paths |= len(kept) > MAX_PATHS
@@ -218,8 +223,8 @@ class PathWalker(ABC, Generic[State]):
     def _loop(self, loop: nodes.For | nodes.While, states: list[State]) -> list[State]:
         outer_jumps, self._jumps = self._jumps, []
         finished: list[State] = []
-        self._loop_depth += 1
-        rounds = 2 if self._loop_depth <= MAX_REPEATED_LOOPS else 1
+        self.loops.append(loop)
+        rounds = 2 if len(self.loops) <= MAX_REPEATED_LOOPS else 1
         for done in range(rounds + 1):
             if isinstance(loop, nodes.While):
                 states, ended = self.branch(loop.test, states)
@@ -234,7 +239,7 @@ class PathWalker(ABC, Generic[State]):
             states = self._merged(self._block(loop.body, states) + self._take("continue"))
         if isinstance(loop, nodes.While) and not finished and constant_truth(loop.test) is None:
             finished = states  # It ends after more rounds than were followed.
-        self._loop_depth -= 1
+        self.loops.pop()
         broken = self._take("break")
         outer_jumps += self._jumps
         self._jumps = outer_jumps

@@ -11,10 +11,10 @@ from cylint.flow.ownership.classes import CONSTRUCTORS
 from cylint.flow.ownership.library import assignments, called_name, may_retain, target_type
 from cylint.flow.ownership.machine import holds_reference
 from cylint.flow.ownership.pointer_sources import (
-    CARRY_POINTERS,
     NEVER_POINTERS,
     PointerSources,
     Source,
+    carries_pointers,
     root_of,
 )
 from cylint.semantic import types
@@ -31,9 +31,44 @@ class Events:
     def __init__(self, ownership: Ownership) -> None:
         self._ownership = ownership
         self._manages: dict[FunctionScope, bool] = {}
+        self._keeps: dict[FunctionScope, bool] = {}
 
     def has_any(self, function: FunctionScope) -> bool:
-        return self.manages_resources(function) or _Borrows(function, self._ownership).may_dangle()
+        return (
+            self.manages_resources(function)
+            or _Borrows(function, self, self._ownership).may_dangle()
+        )
+
+    def may_keep_pointers(self, function: FunctionScope) -> bool:
+        """Whether a pointer that it is given may outlast the call, other than as its result."""
+        if function not in self._keeps:
+            self._keeps[function] = False
+            self._keeps[function] = (
+                (
+                    holds_reference(function.signature.result)
+                    and any(each.value for each in function.index.all(nodes.Return))
+                )
+                or any(
+                    (
+                        type(target) is not nodes.CVariable
+                        and getattr(target, "id", "") not in function.names
+                    )
+                    and (
+                        carries_pointers(target_type(function, target)) or type(value) is nodes.Cast
+                    )
+                    for target, value in assignments(function)
+                )
+                or any(
+                    self._call_may_keep(function, each) for each in function.index.all(nodes.Call)
+                )
+            )
+        return self._keeps[function]
+
+    def _call_may_keep(self, function: FunctionScope, call: nodes.Call) -> bool:
+        callee = function.callee(call)
+        if callee and is_followed(function, callee) and callee.definition:
+            return self.may_keep_pointers(callee.definition)
+        return may_retain(called_name(call)) or constructed_class(function, call) is not None
 
     def manages_resources(self, function: FunctionScope) -> bool:
         """Whether it acquires or releases anything, itself or through the module's functions."""
@@ -78,8 +113,9 @@ class Events:
 class _Borrows:
     """Looks for a pointer that goes somewhere longer lived than what it points into."""
 
-    def __init__(self, function: FunctionScope, ownership: Ownership) -> None:
+    def __init__(self, function: FunctionScope, events: Events, ownership: Ownership) -> None:
         self.function = function
+        self.events = events
         self.sources = PointerSources(function, ownership)
 
     def may_dangle(self) -> bool:
@@ -95,9 +131,7 @@ class _Borrows:
         function, value = self.function, statement.value
         if value is None or type(value) in NEVER_POINTERS:
             return False
-        as_pointer = function.node.kind != "def" and isinstance(
-            function.signature.result, CARRY_POINTERS
-        )
+        as_pointer = function.node.kind != "def" and carries_pointers(function.signature.result)
         return (as_pointer or type(value) is nodes.Cast) and self.sources.of(
             value, as_pointer
         ) is Source.LOCAL
@@ -107,7 +141,7 @@ class _Borrows:
         if type(value) in NEVER_POINTERS and not (is_field and type(value) is nodes.Constant):
             return False
         kind = target_type(function, target)
-        as_pointer = isinstance(kind, CARRY_POINTERS)
+        as_pointer = carries_pointers(kind)
         if not as_pointer and not (
             is_field and types.is_integer(kind) and type(value) is not nodes.Name
         ):
@@ -136,9 +170,12 @@ class _Borrows:
         owner, index = self.sources.local(value), self.function.index
         if owner is None or not holds_reference(owner.type):
             return owner is None or owner.type is None
-        return len(owner.values) > 1 or any(
-            index.all(each) for each in (nodes.For, nodes.While, nodes.Delete)
-        )
+        if len(owner.values) + isinstance(owner.node, nodes.Parameter) > 1 or index.all(
+            nodes.Delete
+        ):
+            return True
+        loops = (*index.all(nodes.For), *index.all(nodes.While))
+        return any(value is None or loop.at < value.at for value in owner.values for loop in loops)
 
     @cached
     def _rebinds_fields(self) -> bool:
@@ -172,15 +209,19 @@ class _Borrows:
             and not constructed_class(function, call)
         ):
             return False
-        definition = (
-            callee.definition
-            if callee
+        if any(self.sources.of(each, as_pointer=False) for each in arguments):
+            definition = callee and callee.definition
+            return (
+                definition is None
+                or any(type(root_of(each)) is nodes.Call for each in arguments)
+                or self.events.may_keep_pointers(definition)
+            )
+        return (
+            callee is not None
             and not callee.is_def
             and any(holds_reference(function.type_of(each)) for each in arguments)
-            else None
-        )
-        return any(self.sources.of(each, as_pointer=False) for each in arguments) or (
-            definition is not None and _stores_pointers(definition)
+            and callee.definition is not None
+            and _stores_pointers(callee.definition)
         )
 
     def _is_risky_c_call(self, call: nodes.Call, name: str) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from operator import attrgetter
 from typing import Any
 
 from cylint.caching import cached
@@ -29,6 +30,7 @@ from cylint.flow.ownership.memory import (
     join,
     truth_of,
 )
+from cylint.flow.ownership.pointer_sources import borrows_bytes
 from cylint.flow.paths import PathWalker
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Property, Struct, Variable, is_python_object
@@ -47,6 +49,7 @@ class Interpreter(PathWalker[Memory]):
         self.type_of = machine.function.type_of
         self.calls = Calls(self)
         self.c_calls = CCalls(self)
+        self._furthest_read = 0
         # Where each object from the caller is first converted: only there can that fail.
         self._first_conversions: dict[Resource, nodes.Node] = {}
 
@@ -66,6 +69,37 @@ class Interpreter(PathWalker[Memory]):
             )
             memory.slots[machine.frame, parameter.name] = value.pointer() if from_bytes else value
         return memory
+
+    def key(self, state: Memory) -> Hashable:
+        """Paths merge if they differ only in locals that are not used again."""
+        frontier = self.loops[0].at if self.loops else self._furthest_read + 1
+        frame, last = self.machine.frame, self._last_mentions
+        idle = {
+            place
+            for place in state.slots
+            if place[0].kind is Kind.CREATED
+            or (place[0] is frame and last.get(place[1], frontier) < frontier)
+        }
+        if not idle:
+            return state.key()
+        needed = {
+            each
+            for place, value in state.slots.items()
+            if value and not (place in idle and place[0] is frame)
+            for each in value.enclosing
+        }
+        return state.key(
+            {
+                each
+                for each in idle
+                if (state.slots[each] if each[0] is frame else each[0]) not in needed
+            }
+        )
+
+    @cached
+    def _last_mentions(self) -> dict[str, int]:
+        names = sorted(self.function.index.all(nodes.Name), key=attrgetter("at"))
+        return {each.id: each.at for each in names}
 
     # Statements
 
@@ -256,6 +290,7 @@ class Interpreter(PathWalker[Memory]):
         machine = self.machine
         match expr:
             case nodes.Name(id=name):
+                self._furthest_read = max(self._furthest_read, expr.at)
                 symbol = self.function.lookup(name)
                 if not isinstance(symbol, Variable):
                     return None
@@ -497,7 +532,7 @@ class Interpreter(PathWalker[Memory]):
                 return value
             if types.is_c_string(to) or not isinstance(to, types.Pointer):
                 self._conversion_may_fail(value, source, to, state)
-            if isinstance(to, types.Pointer) or _borrows_bytes(to):
+            if isinstance(to, types.Pointer) or borrows_bytes(to):
                 return value.pointer()
             return as_number(value) if types.is_integer(to) and to is not types.BINT else None
         is_copied = is_python_object(to) or (is_owning_container(to) and to != given)
@@ -611,13 +646,6 @@ class Interpreter(PathWalker[Memory]):
     def _given_away(self, expr: nodes.Yield | nodes.Await | nodes.Starred, state: Memory) -> Value:
         state.escape(self.evaluate(expr.value, state) if expr.value else None)
         return None
-
-
-def _borrows_bytes(kind: types.Type) -> bool:
-    """A `string_view`, or a container of `char*`."""
-    if not isinstance(kind, types.CppObject):
-        return False
-    return kind.cls.name == "string_view" or any(map(types.is_c_string, kind.args))
 
 
 def _are_same(first: Resource, second: Resource) -> bool | None:

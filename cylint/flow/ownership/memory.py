@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Container, Hashable, Iterable, Iterator
 from enum import IntEnum, auto
 from itertools import count
 from typing import Self
@@ -199,9 +199,9 @@ class Memory(PathState):
         fork.duties, fork.released = self.duties.copy(), self.released.copy()
         return fork
 
-    def key(self) -> Hashable:
+    def key(self, ignored: Container[Place] = ()) -> Hashable:
         return (
-            frozenset(self.slots.items()),
+            frozenset(each for each in self.slots.items() if each[0] not in ignored),
             frozenset(self.duties.items()),
             frozenset(self.released),
             self.null,

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from cylint.caching import cached
+from cylint.flow.ownership.classes import is_owning_container
 from cylint.flow.ownership.library import assignments
 from cylint.flow.ownership.machine import holds_reference
 from cylint.semantic import types
@@ -16,7 +18,6 @@ from cylint.syntax import nodes
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
 
-CARRY_POINTERS = (types.Pointer, Struct, types.CppObject, types.Array)
 NEVER_POINTERS = {nodes.Number, nodes.Constant, nodes.String, nodes.SizeOf, nodes.Compare}
 
 
@@ -27,6 +28,28 @@ class Source(IntEnum):
     SELF = 1
     ARGUMENT = 2
     LOCAL = 3
+
+
+def carries_pointers(kind: types.Type | None, depth: int = 4) -> bool:
+    """Whether a value of a type can be, or visibly hold, a raw pointer."""
+    parts: Iterable[types.Type | None]
+    if isinstance(kind, Struct):
+        parts = (each.type for each in kind.members.values())
+    elif isinstance(kind, types.Array):
+        parts = [kind.element]
+    elif isinstance(kind, types.CppObject) and not borrows_bytes(kind):
+        fields = (each.type for each in kind.cls.body.names.values() if isinstance(each, Variable))
+        parts = kind.args or fields
+    else:
+        return isinstance(kind, (types.Pointer, types.CppObject))
+    return depth == 0 or any(carries_pointers(each, depth - 1) for each in parts)
+
+
+def borrows_bytes(kind: types.Type) -> bool:
+    """A `string_view`, or a container of `char*`."""
+    if not isinstance(kind, types.CppObject):
+        return False
+    return kind.cls.name == "string_view" or any(map(types.is_c_string, kind.args))
 
 
 def root_of(expr: nodes.Node) -> nodes.Node:
@@ -80,8 +103,8 @@ class PointerSources:
     def _of_member(self, expr: nodes.Attribute | nodes.Index, as_pointer: bool) -> Source:
         kind, variable = self.function.type_of(expr), self.local(expr)
         if variable and not _is_object(variable) and not isinstance(kind, types.Array):
-            return self._held_by(variable) if isinstance(kind, CARRY_POINTERS) else Source.NOTHING
-        may_be_address = isinstance(kind, CARRY_POINTERS) or as_pointer
+            return self._held_by(variable) if carries_pointers(kind) else Source.NOTHING
+        may_be_address = as_pointer or isinstance(kind, types.Array) or carries_pointers(kind)
         if not may_be_address and type(expr) is nodes.Attribute:
             is_computed = expr.name == "data" or isinstance(self.function.resolve(expr), Property)
             may_be_address = is_computed or (types.is_integer(kind) and self._is_owned_handle(expr))
@@ -95,8 +118,13 @@ class PointerSources:
 
     def _of_call(self, call: nodes.Call, as_pointer: bool) -> Source:
         kind = self.function.type_of(call)
-        if not isinstance(kind, CARRY_POINTERS):
-            return Source.LOCAL if as_pointer and not types.is_integer(kind) else Source.NOTHING
+        if not carries_pointers(kind):
+            is_object = kind is None or holds_reference(kind)
+            return Source.LOCAL if as_pointer and is_object else Source.NOTHING
+        callee, instance = self.function.callee(call), getattr(call.function, "value", None)
+        is_cpp_method = callee is not None and isinstance(callee.scope.node, nodes.CppClassDef)
+        if is_cpp_method and instance and not is_owning_container(self.function.type_of(instance)):
+            return Source.NOTHING
         sources = [self.of(each, as_pointer=True) for each in call.args]
         if type(call.function) is nodes.Attribute:
             sources.append(self._storage(call.function))
@@ -124,7 +152,7 @@ class PointerSources:
                     *values,
                     *(each.iterable for each in self.function.index.all(nodes.ForClause)),
                 ]
-            sources = [self.of(each, isinstance(variable.type, CARRY_POINTERS)) for each in values]
+            sources = [self.of(each, carries_pointers(variable.type)) for each in values]
             is_from_python = (
                 isinstance(variable.node, nodes.Parameter) and self.function.node.kind != "cdef"
             )
