@@ -1,29 +1,41 @@
 """Exact ranges of nodes, worked out from the text when a finding needs one."""
 
 import re
+from bisect import insort
 
 from cylint.findings import Span
 from cylint.syntax import nodes
 from cylint.syntax.nodes import Node
-from cylint.syntax.source import SourceFile
-from cylint.syntax.walk import blocks, walk
+from cylint.syntax.source import STRING, SourceFile
+from cylint.syntax.walk import blocks, children
+
+Range = tuple[int, int]
+
+_OPENERS, _CLOSERS, _BLANKS = "([{", ")]}", " \t\n\f\\"
+# How far to look for a name, which the parser may have normalised to another spelling.
+_REACH = 20_000
 
 _BRACKET = re.compile(r"[][(){}]")
-_HEADER_TOKEN = re.compile(r"[][(){}:]")
-_STATEMENT_TOKEN = re.compile(r"[][(){};]|(?<!\\)\n")
-_BLANK = r"(?:\s|\\\n)*"
-_WORD = re.compile(r"\w+|.", re.DOTALL)
-_STRING = re.compile(r'\w{0,2}"_*"?')
+# For `_find_outside_brackets`, which has to be shown the brackets too.
+_COLON = re.compile(r"[][(){}:]")
+_STATEMENT_END = re.compile(r"[][(){};]|(?<!\\)\n")
+_LINE_END = re.compile(r"[][(){}]|(?<!\\)\n")
+_NEXT_LINE = re.compile(r"\n(?:[ \t\f]*\n)*+\f?([ \t]*+)(?=\S)")
 _CLAUSE = re.compile(r"(?:elif|else|except|finally|ELIF|ELSE)\b")
-_NEXT_CODE = re.compile(r"\n(?:[ \t\f]*\n)*+([ \t]*+)(?=\S)")
+
+_BLANK = r"[\s\\]*+"
 _TYPE_WORD = r"(?:unsigned|signed|long|short|int|char|float|double|complex)\b"
-# What a node's own token looks like, where it is more than one word or character.
+_WORD = re.compile(r"\w+|.?", re.DOTALL)
+_LITERAL = re.compile(rf"[a-zA-Z]{{0,2}}(?:{STRING})", re.DOTALL)
+_COLONS = re.compile(rf"(?:{_BLANK}:)*")
+_COMMA = re.compile(rf"(?:{_BLANK},)?")
+# What stands at a node's `at`, where that is more than one word or character.
 _OWN_TOKEN: dict[type[Node], re.Pattern[str]] = {
-    nodes.Attribute: re.compile(rf"\.{_BLANK}\w+"),
+    nodes.Attribute: re.compile(rf"\.?{_BLANK}\w+"),
     nodes.Number: re.compile(r"0[xX]\w+|(?:[eE][-+]|[\w.])+"),
     nodes.Constant: re.compile(r"\w+|\.\.\."),
     nodes.SizeOf: re.compile(rf"sizeof{_BLANK}\("),
-    nodes.NamedType: re.compile(rf"{_TYPE_WORD}(?:\s+{_TYPE_WORD})*|[\w.]+"),
+    nodes.NamedType: re.compile(rf"{_TYPE_WORD}(?:[ \t]+{_TYPE_WORD})*|[\w.]+"),
     nodes.Alias: re.compile(rf"(?:\*|[\w.]+)(?:{_BLANK}\bas\b{_BLANK}\w+)?"),
 }
 
@@ -43,9 +55,9 @@ def span_of(source: SourceFile, node: Node) -> Span:
 
 
 def header_span(source: SourceFile, node: Node) -> Span:
-    """A compound statement or a clause, up to its colon."""
-    start = _line_code_start(source, node.at)
-    return Span(source.path, start, max(start, header_end(source, start) - 1))
+    """A compound statement or a clause, after its decorators and up to its colon."""
+    start = _header_start(source, node)
+    return Span(source.path, start, _find_outside_brackets(_COLON, source.skeleton, start))
 
 
 def name_span(source: SourceFile, node: Node) -> Span:
@@ -53,204 +65,210 @@ def name_span(source: SourceFile, node: Node) -> Span:
     name = getattr(node, "name", None)
     if not name:
         return span_of(source, node)
-    word = rf"(?<!\w){re.escape(name)}(?!\w)"
-    if isinstance(node, nodes.FunctionDef):
-        word = (
-            rf"(?<=def ){word}|(?<![@.]){word}(?=\s*[(\"])"
-            if node.kind == "def"
-            else rf"{word}(?=\s*[(\"])"
-        )
-    found = re.compile(word).search(_code_at(source, node.at), node.at, node.at + 20_000)
-    return Span(source.path, *found.span()) if found else Span(source.path, node.at, node.at)
+    start = _header_start(source, node) if getattr(node, "decorators", None) else node.at
+    # A function may have the name of its result type.
+    after = rf'(?={_BLANK}[()"])' if isinstance(node, nodes.FunctionDef) else r"(?!\w)"
+    word = re.compile(rf"(?<!\w){re.escape(name)}{after}")
+    found = word.search(_code_at(source, start), start, start + _REACH)
+    return Span(source.path, *(found.span() if found else (start, start)))
 
 
 def header_end(source: SourceFile, start: int) -> int:
     """The offset after the colon that ends the header which starts at `start`."""
-    return _find_outside_brackets(_HEADER_TOKEN, source.skeleton, start) + 1
+    return _find_outside_brackets(_COLON, source.skeleton, start) + 1
 
 
 def suite_end(source: SourceFile, start: int) -> int:
     """The end of the logical line at `start`, and of the lines indented under it."""
-    indent = len(source.indentation(start))
-    end = _logical_line_end(source.skeleton, start)
-    while (line := _NEXT_CODE.match(source.skeleton, end)) and len(line[1]) > indent:
-        end = _logical_line_end(source.skeleton, line.end())
-    return _skip_back(source.skeleton, end)
+    code, indent = source.skeleton, len(source.indentation(start))
+    end = _find_outside_brackets(_LINE_END, code, start)
+    while (line := _NEXT_LINE.match(code, end)) and len(line[1]) > indent:
+        end = _find_outside_brackets(_LINE_END, code, line.end())
+    return _skip_back(code, end)
 
 
-def _find_outside_brackets(token: re.Pattern[str], code: str, start: int) -> int:
+# Statements
+
+
+def _statement_range(source: SourceFile, node: nodes.Stmt) -> Range:
+    if blocks(node) or isinstance(node, nodes.StructDef | nodes.EnumDef | nodes.FusedDef):
+        return _compound_range(source, node)
+    code = source.skeleton
+    match node:
+        case (
+            nodes.Assign(targets=[first, *_])
+            | nodes.AugAssign(target=first)
+            | nodes.AnnotatedAssign(target=first)
+            | nodes.ExprStatement(value=first)
+        ):
+            start = _expression_range(source, first)[0]
+            start = _skip(code, _skip_back(code, start, _BLANKS + "("))
+        case nodes.Import():
+            start = code.rfind("cimport" if node.is_cimport else "import", 0, node.at)
+        case nodes.CDeclaration() | nodes.TypeDef():
+            start = _line_code_start(source, node.at)
+        case _:
+            start = node.at
+    return start, _skip_back(code, _find_outside_brackets(_STATEMENT_END, code, start))
+
+
+def _compound_range(source: SourceFile, node: nodes.Stmt) -> Range:
+    """From the first decorator to the end of the last clause."""
+    code, header = source.skeleton, _header_start(source, node)
+    decorators: list[nodes.Expr] = getattr(node, "decorators", [])
+    start = code.rfind("@", 0, decorators[0].at) if decorators else header
+    end, indentation = suite_end(source, header), source.indentation(header)
+    while (line := _line_after(code, end)) and line[1] == indentation:
+        if not _CLAUSE.match(code, line.end()):
+            break
+        end = suite_end(source, line.end())
+    return start, end
+
+
+def _header_start(source: SourceFile, node: Node) -> int:
+    code, start = source.skeleton, _line_code_start(source, node.at)
+    while code.startswith("@", start) and (line := _line_after(code, start)):
+        start = line.end()
+    return start
+
+
+def _line_code_start(source: SourceFile, offset: int) -> int:
+    """The first character of the line, or of the one that a backslash continues into it."""
+    start = source.line_start(offset)
+    while source.skeleton.endswith("\\\n", 0, start):
+        start = source.line_start(start - 1)
+    return min(_skip(source.skeleton, start), offset)
+
+
+def _line_after(code: str, offset: int) -> re.Match[str] | None:
+    """The next logical line: group 1 is its indentation, and the match ends at its code."""
+    return _NEXT_LINE.match(code, _find_outside_brackets(_LINE_END, code, offset))
+
+
+# Expressions and types
+
+
+def _expression_range(source: SourceFile, node: Node) -> Range:
+    """The node's own token and its children, with the punctuation that has no position."""
+    code = _code_at(source, node.at)
+    if isinstance(node, nodes.String | nodes.FString):
+        return node.at, _literals_end(source.text, code, node.at)
+    parts = sorted([_expression_range(source, child) for child in children(node)])
+    if isinstance(node, nodes.Slice):
+        return _slice_range(code, node, parts)
+    if not any(start <= node.at < end for start, end in parts):
+        if isinstance(node, nodes.Tuple) and code[node.at] == "[":  # All of a subscript.
+            _, end = _joined(code, [(node.at, node.at + 1), *parts])
+            return _skip(code, node.at + 1), _skip_back(code, end - 1)
+        insort(parts, (node.at, _end_of(_OWN_TOKEN.get(type(node), _WORD), code, node.at)))
+    start, end = _joined(code, parts)
+    match node:
+        case nodes.Tuple(items=[_, *_]) | nodes.Comprehension(kind="generator"):
+            end = _end_of(_COMMA, code, end)
+            before, after = _skip_back(code, start), _skip(code, end)
+            if code.endswith("(", 0, before) and code.startswith(")", after):
+                return before - 1, after + 1
+        case nodes.Starred() | nodes.Keyword(name=None) | nodes.DictItem(key=None):
+            before = _skip_back(code, start, _BLANKS + "(")
+            if code[start] != "*" and code.endswith("*", 0, before):
+                return _joined(code, [(_skip_back(code, before, "*"), before), (start, end)])
+        case nodes.Dict(items=[first, *_]) | nodes.Set(items=[first, *_]) if first.at == node.at:
+            before = _skip_back(code, start, _BLANKS + "(")
+            if code.endswith("{", 0, before):
+                return _joined(code, [(before - 1, before), (start, end)])
+    return start, end
+
+
+def _slice_range(code: str, node: nodes.Slice, bounds: list[Range]) -> Range:
+    """Each slice is at the subscript's bracket, so one with no bounds is taken for the first."""
+    if not bounds:
+        colon = _find_outside_brackets(_COLON, code, node.at + 1)
+        return colon, _end_of(_COLONS, code, colon)
+    start, end = _joined(code, bounds)
+    before = _skip(code, _skip_back(code, start, _BLANKS + ":("))
+    start, end = _joined(code, [(before, before), (start, end)])
+    return start, _end_of(_COLONS, code, end)
+
+
+def _literals_end(text: str, code: str, start: int) -> int:
+    """The end of the literal at `start`, and of those that are concatenated with it."""
+    end, is_bracketed = _end_of(_LITERAL, text, start), False
+    while literal := _LITERAL.match(text, _skip(code, end)):
+        if not is_bracketed and "\n" in code[end : literal.start()].replace("\\\n", ""):
+            is_bracketed = _count(_OPENERS, code, start) > _count(_CLOSERS, code, start)
+            if not is_bracketed:
+                break
+        end = literal.end()
+    return end
+
+
+def _joined(code: str, parts: list[Range]) -> Range:
+    """From the first part to the last, widened until every bracket has its partner."""
+    start, end, depth = parts[0][0], parts[0][0], 0
+    for low, high in parts:
+        # A part is balanced, unless it is a node's own token that ends in a bracket.
+        is_opener = low < high and code[high - 1] in _OPENERS
+        for bracket in _BRACKET.findall(code, end, high if is_opener else low):
+            if bracket in _OPENERS:
+                depth += 1
+            elif depth:
+                depth -= 1
+            else:
+                start = _enclosing_opener(code, start)
+        end = max(end, high)
+    while depth and (bracket := _BRACKET.search(code, end)):
+        depth += 1 if bracket[0] in _OPENERS else -1
+        end = bracket.end()
+    return start, end
+
+
+def _code_at(source: SourceFile, offset: int) -> str:
+    """The skeleton, unless it hides this offset: then the node is inside an f-string."""
+    is_hidden = source.skeleton.startswith(("__", '"_'), max(offset - 1, 0))
+    return source.text if is_hidden else source.skeleton
+
+
+# Scanning
+
+
+def _find_outside_brackets(wanted_or_bracket: re.Pattern[str], code: str, start: int) -> int:
     depth = 0
-    for match in token.finditer(code, start):
-        if match[0] in "([{":
+    for match in wanted_or_bracket.finditer(code, start):
+        if match[0] in _OPENERS:
             depth += 1
-        elif match[0] in ")]}":
+        elif match[0] in _CLOSERS:
             depth -= 1
         elif depth <= 0:
             return match.start()
     return len(code)
 
 
-def _logical_line_end(code: str, start: int) -> int:
-    end = _find_outside_brackets(_STATEMENT_TOKEN, code, start)
-    while code[end : end + 1] == ";":
-        end = _find_outside_brackets(_STATEMENT_TOKEN, code, end + 1)
-    return end
+def _enclosing_opener(code: str, offset: int) -> int:
+    """The offset of the innermost bracket that is open at `offset`."""
+    depth = 0
+    for index in reversed(range(offset)):
+        depth += (code[index] in _CLOSERS) - (code[index] in _OPENERS)
+        if depth < 0:
+            return index
+    return 0
 
 
-def _line_code_start(source: SourceFile, offset: int) -> int:
-    return source.line_start(offset) + len(source.indentation(offset))
+def _count(characters: str, code: str, end: int) -> int:
+    return sum(code.count(each, 0, end) for each in characters)
 
 
-def _skip_back(code: str, offset: int) -> int:
-    while offset > 0 and code[offset - 1] in " \t\n\f\\":
-        offset -= 1
-    return offset
+def _end_of(pattern: re.Pattern[str], code: str, offset: int) -> int:
+    match = pattern.match(code, offset)
+    return match.end() if match else offset
 
 
 def _skip(code: str, offset: int) -> int:
-    while offset < len(code) and code[offset] in " \t\n\f\\":
+    while offset < len(code) and code[offset] in _BLANKS:
         offset += 1
     return offset
 
 
-def _statement_range(source: SourceFile, node: nodes.Stmt) -> tuple[int, int]:
-    code = source.skeleton
-    if blocks(node) or isinstance(node, nodes.StructDef | nodes.EnumDef | nodes.FusedDef):
-        header = _line_code_start(source, node.at)
-        decorators: list[nodes.Expr] = getattr(node, "decorators", [])
-        start = _line_code_start(source, decorators[0].at) if decorators else header
-        end = suite_end(source, header)
-        while (line := _NEXT_CODE.match(code, _logical_line_end(code, end))) and (
-            code[header] == "@"
-            or (line[1] == source.indentation(start) and _CLAUSE.match(code, line.end()))
-        ):
-            header = line.end()
-            end = suite_end(source, header)
-        return start, end
-    match node:
-        case nodes.Assign(targets=[first, *_]) | nodes.ExprStatement(value=first):
-            start = _expression_range(source, first)[0]
-        case nodes.AugAssign(target=first) | nodes.AnnotatedAssign(target=first):
-            start = _expression_range(source, first)[0]
-        case nodes.Import():
-            start = code.rfind("import", 0, node.at) - node.is_cimport
-        case nodes.CDeclaration():
-            start = _line_code_start(source, node.at)
-        case _:
-            start = node.at
-    while (before := _skip_back(code, start)) > 0 and code[before - 1] == "(":
-        start = before - 1
-    return start, _skip_back(code, _find_outside_brackets(_STATEMENT_TOKEN, code, start))
-
-
-def _code_at(source: SourceFile, offset: int) -> str:
-    """The skeleton, unless it hides this offset: then the node is inside an f-string."""
-    hidden = source.skeleton[offset : offset + 1] == "_" and source.skeleton[offset - 1] in '_"'
-    return source.text if hidden else source.skeleton
-
-
-def _expression_range(source: SourceFile, node: Node) -> tuple[int, int]:
-    code = _code_at(source, node.at)
-    parts = [
-        part
-        for part in walk(node, skip=[nodes.FString])
-        if not isinstance(part, nodes.Slice)
-        and (part is node or not isinstance(part, nodes.Tuple) or not part.items)
-    ]
-    if isinstance(node, nodes.Tuple) and node.items:
-        parts = parts[1:]
-    parts = parts or [node]
-    start = min(part.at for part in parts)
-    last = max(reversed(parts), key=lambda part: part.at)
-    start, end = _balanced(
-        code, start, max(_token_end(code, part) for part in parts if part.at == last.at)
-    )
-    if isinstance(last, nodes.String | nodes.FString) and _is_continued(code, start, end):
-        end = _strings_end(code, end)
-    return _with_own_punctuation(code, node, start, end)
-
-
-def _token_end(code: str, node: Node) -> int:
-    pattern = (
-        _STRING
-        if isinstance(node, nodes.String | nodes.FString)
-        else _OWN_TOKEN.get(type(node), _WORD)
-    )
-    match = pattern.match(code, node.at) or _WORD.match(code, node.at)
-    return match.end() if match else node.at
-
-
-def _is_continued(code: str, start: int, end: int) -> bool:
-    return bool(_STRING.match(code, _skip(code, end)))
-
-
-def _strings_end(code: str, end: int) -> int:
-    """Take in the literals that are concatenated with the one ending at `end`."""
-    limit = None
-    while literal := _STRING.match(code, _skip(code, end)):
-        if "\n" in code[end : literal.start()].replace("\\\n", ""):
-            limit = _enclosing_opener(code, end, within=20_000) if limit is None else limit
-            if limit < 0:
-                break
-        end = literal.end()
-    return end
-
-
-def _enclosing_opener(code: str, offset: int, within: int | None = None) -> int:
-    """The offset of the innermost bracket that is open at `offset`, or -1."""
-    depth = 0
-    for index in range(offset - 1, -1 if within is None else max(offset - within, -1), -1):
-        if code[index] in ")]}":
-            depth += 1
-        elif code[index] in "([{":
-            if depth == 0:
-                return index
-            depth -= 1
-    return -1
-
-
-def _balanced(code: str, start: int, end: int) -> tuple[int, int]:
-    """Widen a range until every bracket in it has its partner."""
-    depth = 0
-    for bracket in _BRACKET.findall(code, start, end):
-        if bracket in "([{":
-            depth += 1
-        elif depth:
-            depth -= 1
-        else:
-            start = max(_enclosing_opener(code, start), 0)
-    for match in _BRACKET.finditer(code, end) if depth else ():
-        depth += 1 if match[0] in "([{" else -1
-        if depth == 0:
-            return start, match.end()
-    return start, end
-
-
-def _with_own_punctuation(code: str, node: Node, start: int, end: int) -> tuple[int, int]:
-    """Add the brackets and stars that the parser gives no position for."""
-    match node:
-        case nodes.Dict(items=[_, *_]) | nodes.Set() if (
-            node.at != start or code[start] != "{" or _starts_with_child(node)
-        ):
-            opener = _enclosing_opener(code, start)
-            while opener > 0 and code[opener] != "{":
-                opener = _enclosing_opener(code, opener)
-            return _balanced(code, max(opener, 0), end)
-        case nodes.Tuple(items=[_, *_]) | nodes.Comprehension(kind="generator"):
-            if isinstance(node, nodes.Tuple) and len(node.items) == 1:
-                while code[_skip(code, end) : _skip(code, end) + 1] == ")":
-                    start, end = _balanced(code, start, _skip(code, end) + 1)
-            if code[_skip(code, end) : _skip(code, end) + 1] == ",":
-                end = _skip(code, end) + 1
-            before, after = _skip_back(code, start), _skip(code, end)
-            if code[before - 1 : before] == "(" and code[after : after + 1] == ")":
-                return before - 1, after + 1
-        case nodes.Starred() | nodes.Keyword(name=None) | nodes.DictItem(key=None):
-            before = _skip_back(code, start)
-            if code[start] != "*" and code[before - 1] == "*":
-                return before - 1 - (code[before - 2] == "*"), end
-    return start, end
-
-
-def _starts_with_child(node: nodes.Dict | nodes.Set) -> bool:
-    return node.items[0].at == node.at
+def _skip_back(code: str, offset: int, characters: str = _BLANKS) -> int:
+    while offset > 0 and code[offset - 1] in characters:
+        offset -= 1
+    return offset

@@ -12,11 +12,16 @@ MAX_FILE_BYTES = 64 * 1024 * 1024
 CYTHON_SUFFIXES = (".pyx", ".pxd", ".pxi")
 TEMPLATE_SUFFIXES = (".in", ".tp")
 
+# The fields of an f-string may hold line breaks, and strings in its own quotes.
+_FIELD = r'\{(?:[^{}"]|"[^"\n]{0,200}+"|\{[^{}]{0,200}+\}){0,500}+\}'
+_AFTER_F = r'(?:(?<=\b[fFtT]")|(?<=\b(?:[fFtT][rR]|[rR][fFtT])"))'
+_F_STRING = rf'"{_AFTER_F}(?:[^"\\\n{{]++|\\.|\{{\{{|{_FIELD})*+"'
 # An unclosed literal runs to the end of its line or file, so that matching stays linear.
 STRING = (
     r'"""(?:[^"\\]++|\\.?|"(?!""))*+(?:"""|\Z)'
     r"|'''(?:[^'\\]++|\\.?|'(?!''))*+(?:'''|\Z)"
-    r'|"(?:[^"\\\n]++|\\.?)*+"?'
+    + "".join(f"|{_F_STRING}".replace('"', quote) for quote in "\"'")
+    + r'|"(?:[^"\\\n]++|\\.?)*+"?'
     r"|'(?:[^'\\\n]++|\\.?)*+'?"
 )
 _STRING_OR_COMMENT = re.compile(rf"#[^\n]*|{STRING}", re.DOTALL)
