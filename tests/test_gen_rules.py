@@ -55,6 +55,10 @@ def test_removing_every_statement_leaves_a_block(workspace, separators):
     assert imported_names(fixed(workspace, f"def f():\n    {body}import re\nf()\n")) == []
 
 
+def test_removing_the_last_line_of_a_file_without_a_line_break_leaves_a_block(workspace):
+    assert fixed(workspace, "if True:\n    import os") == "if True:\n    pass"
+
+
 def test_a_silenced_name_survives_the_fix_of_its_neighbour(workspace):
     text = "from math import (\n    cos,\n    sin,  # no-cython-lint\n)\n"
     assert fixed(workspace, text) == text.replace("    cos,\n", "")

@@ -7,7 +7,9 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from msgspec import Struct
 
 from cylint.caching import cached
 from cylint.semantic.project import Project
@@ -20,18 +22,23 @@ from cylint.syntax.walk import DEFINITIONS, NodeIndex, dotted_name, walk
 _WORD = re.compile(r"(?<![\w.])\w+")
 _TAKE_TYPES_AS_STRINGS = {"cast", "declare", "TypeVar", "NewType"}
 _DECLARATIONS = (*DEFINITIONS, nodes.StructDef, nodes.EnumDef, nodes.TypeDef, nodes.FusedDef)
-_WITH_ONE_TARGET = (
-    nodes.AnnotatedAssign,
-    nodes.AugAssign,
-    nodes.For,
-    nodes.WithItem,
-    nodes.Handler,
-    nodes.Walrus,
-)
+_IMPORTS = (nodes.Import, nodes.ImportFrom)
+# The field that holds what each kind of node assigns to.
+_TARGETS: dict[type[nodes.Node], str] = {
+    nodes.AnnotatedAssign: "target",
+    nodes.Assign: "targets",
+    nodes.AugAssign: "target",
+    nodes.For: "target",
+    nodes.Handler: "target",
+    nodes.Pattern: "captures",
+    nodes.Walrus: "target",
+    nodes.WithItem: "target",
+}
+_BINDERS = {*_TARGETS, *_IMPORTS, *_DECLARATIONS, nodes.CDeclaration}
 _offset = attrgetter("at")
 
 
-class Binding(NamedTuple):
+class Binding(Struct, frozen=True):
     """`node` holds the name, and `binder` is the statement or clause that it is part of."""
 
     node: nodes.Node
@@ -75,6 +82,9 @@ class Uses:
         self._scope = scope
         self.is_function = type(index.owner) is nodes.FunctionDef
         self.outer_names = {name for each in index.all(nodes.Global) for name in each.names}
+        self.definitions: list[nodes.Stmt] = [
+            each for kind in DEFINITIONS if kind in index.by_kind for each in index.by_kind[kind]
+        ]
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
         self.reads: dict[str, list[nodes.Name]] = defaultdict(list)
         # Decorators, defaults and annotations, which the enclosing scope evaluates.
@@ -92,10 +102,13 @@ class Uses:
         for bindings in self.bindings.values():
             if len(bindings) > 1:
                 bindings.sort(key=_offset)
-        body_start = header_end(self.source, index.owner.at) if self.is_function else 0
-        for read in sorted(index.all(nodes.Name), key=_offset):
-            if read not in placed:
-                (self.reads[read.id] if read.at >= body_start else self.header_reads).append(read)
+        reads = [each for each in index.all(nodes.Name) if each not in placed]
+        reads.sort(key=_offset)
+        if self.is_function and reads:
+            body_start = header_end(self.source, index.owner.at)
+            self.header_reads = reads[: bisect_left(reads, body_start, key=_offset)]
+        for read in reads[len(self.header_reads) :]:
+            self.reads[read.id].append(read)
 
     def _bind_inner_variables(self) -> set[nodes.Node]:
         """Returns the names that are these variables, bound or read."""
@@ -119,10 +132,6 @@ class Uses:
     def ancestors(self, node: nodes.Node) -> Iterator[nodes.Node]:
         while parent := self.index.parents.get(node):
             yield (node := parent)
-
-    @property
-    def definitions(self) -> list[nodes.Stmt]:
-        return [each for kind in DEFINITIONS for each in self.index.all(kind)]
 
     def nested(self, definition: nodes.Node) -> Uses:
         """The uses in a definition that lies directly in this text."""
@@ -159,10 +168,10 @@ class Uses:
         return {
             name
             for name, bindings in self.bindings.items()
-            for node, binder in bindings
-            if getattr(node, "type", None)
-            or getattr(node, "annotation", None)
-            or isinstance(binder, nodes.AnnotatedAssign)
+            for each in bindings
+            if getattr(each.node, "type", None)
+            or getattr(each.node, "annotation", None)
+            or isinstance(each.binder, nodes.AnnotatedAssign)
         }
 
     def is_read(self, name: str) -> bool:
@@ -171,14 +180,16 @@ class Uses:
     @cached
     def captured(self) -> set[str]:
         """What nested definitions take from here, or from further out."""
-        return set().union(*(self.nested(each).free for each in self.definitions))
+        return {name for each in self.definitions for name in self.nested(each).free}
 
     @cached
     def free(self) -> set[str]:
         """The names that may mean something bound outside. For a file, all that it reads."""
-        free = {name for name in (*self.reads, *self.captured) if not self.is_local(name)}
-        free.update(read.id for read in self.header_reads)
-        free.update(each.name.partition(".")[0] for each in self.index.all(nodes.NamedType))
+        free = self.captured.union(self.reads)
+        if self.is_function:
+            free.difference_update(self.bindings)
+        free.update([read.id for read in self.header_reads])
+        free.update([each.name.partition(".")[0] for each in self.index.all(nodes.NamedType)])
         if templates := self.index.all(nodes.TemplateType):
             free.update(each.id for each in walk(*templates) if isinstance(each, nodes.Name))
         if self.index.all(nodes.SizeOf):
@@ -192,7 +203,7 @@ class Uses:
 
     def _quoted_types(self) -> list[nodes.String]:
         index = self.index
-        if not index.all(nodes.String):
+        if nodes.String not in index.by_kind:
             return []
         types: list[nodes.Node] = [*self.annotations]
         if any(name in self.reads for name in (*_TAKE_TYPES_AS_STRINGS, "typing", "cython")):
@@ -215,11 +226,12 @@ class Uses:
         ]
         return [each for each in written if each is not None]
 
-    def everywhere(self) -> Iterator[Uses]:
+    def everywhere(self) -> list[Uses]:
         """This text and every definition in it, however deep."""
-        yield self
-        for definition in self.definitions:
-            yield from self.nested(definition).everywhere()
+        found = [self]
+        for each in found:
+            found += map(each.nested, each.definitions)
+        return found
 
 
 def _inner_scope(
@@ -235,36 +247,26 @@ def _inner_scope(
     return {name.id: name for name in targets}, parts
 
 
-def _targets(index: NodeIndex) -> Iterator[tuple[nodes.Expr | None, nodes.Node]]:
-    for assignment in index.all(nodes.Assign):
-        for target in assignment.targets:
-            yield target, assignment
-    for kind in _WITH_ONE_TARGET:
-        for binder in index.by_kind.get(kind, ()):
-            yield binder.target, binder
-    for pattern in index.all(nodes.Pattern):
-        for target in pattern.captures:
-            yield target, pattern
-
-
 def _bound_names(index: NodeIndex) -> Iterator[tuple[str, nodes.Node, nodes.Node]]:
-    for target, binder in _targets(index):
-        for name in target_names(target):
-            yield name.id, name, binder
+    """Each name, with the node that holds it and its binder."""
     for parameter in getattr(index.owner, "parameters", ()):
         yield parameter.name, parameter, index.owner
     members = {each for struct in index.all(nodes.StructDef) for each in struct.members or ()}
-    for declaration in index.all(nodes.CDeclaration):
-        for variable in () if declaration in members else declaration.variables:
-            yield variable.name, variable, declaration
-    imports: list[nodes.Import | nodes.ImportFrom] = [*index.all(nodes.Import)]
-    imports += index.all(nodes.ImportFrom)
-    for statement in imports:
-        for alias in statement.names:
-            yield alias.bound_name, alias, statement
-    for kind in _DECLARATIONS:
-        for definition in index.by_kind.get(kind, ()):
-            yield definition.name, definition, definition
+    for kind, found in index.by_kind.items():
+        for binder in found if kind in _BINDERS else ():
+            if kind in _TARGETS:
+                targets = getattr(binder, _TARGETS[kind])
+                for target in targets if type(targets) is list else [targets]:
+                    for name in target_names(target):
+                        yield name.id, name, binder
+            elif kind is nodes.CDeclaration:
+                for variable in () if binder in members else binder.variables:
+                    yield variable.name, variable, binder
+            elif kind in _IMPORTS:
+                for alias in binder.names:
+                    yield alias.bound_name, alias, binder
+            else:
+                yield binder.name, binder, binder
 
 
 class ProjectUses:

@@ -14,7 +14,8 @@ _LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
 
 def uses_of(ctx: Context) -> Uses:
     """The names of the definition, or of the top of the file, that is being checked."""
-    return ProjectUses.of(ctx.project).find(ctx.index.owner, ctx.tree, ctx.source, ctx.module)
+    module = ctx.module
+    return ProjectUses.of(module.project).find(ctx.index.owner, ctx.tree, ctx.source, module)
 
 
 def module_uses(module: Module) -> list[Uses]:

@@ -31,7 +31,8 @@ def _is_alone_in_block(source: SourceFile, statement: Span) -> bool:
     before = statement.start
     while before and source.skeleton[before - 1].isspace():
         before -= 1
-    following = source.indentation(_next_line_of_code(source, statement.end))
+    next_line = _next_line_of_code(source, statement.end)
+    following = source.indentation(next_line) if next_line < len(source.text) else ""
     is_last = len(following) < len(source.indentation(statement.start))
     return is_last and source.skeleton[before - 1 : before] == ":"
 

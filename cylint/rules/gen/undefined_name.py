@@ -53,29 +53,27 @@ def undefined_name(
         build may supply; names under `except NameError`; quoted annotations; `extern` blocks and
         C++ classes.
     """
+    module = ctx.module
     for name, node in _names_from_outside(uses_of(ctx)):
         # Most names are the module's, and finding those needs no table of the function's own.
-        if name in _PREDEFINED or ctx.module.lookup(name) or ctx.scope.binding(name):
+        if name in _PREDEFINED or module.lookup(name):
             continue
-        if _is_in_class_around(name, node, ctx):
+        if _is_in_class_around(name, node, ctx) or ctx.scope.binding(name):
             continue
-        if not ctx.project.shared(_knows_all_names, ctx.module):
+        if not ctx.project.shared(_knows_all_names, module):
             return
-        if name not in ctx.project.shared(_supplied_names, ctx.module) and not _is_excused(
-            node, ctx
-        ):
+        if name not in ctx.project.shared(_supplied_names, module) and not _is_excused(node, ctx):
             span = Span(ctx.source.path, node.at, node.at + len(name))
             yield Finding(span, f"`{name}` is not defined")
 
 
-def _names_from_outside(uses: Uses) -> Iterator[tuple[str, nodes.Node]]:
-    for name, reads in uses.reads.items():
-        if name not in uses.bindings:
-            yield from ((name, read) for read in reads)
-    yield from ((read.id, read) for read in uses.header_reads)
-    for written in uses.index.all(nodes.NamedType):
-        if written.name not in BASIC_TYPES:
-            yield written.name.partition(".")[0], written
+def _names_from_outside(uses: Uses) -> list[tuple[str, nodes.Node]]:
+    unbound = (reads for name, reads in uses.reads.items() if name not in uses.bindings)
+    types = [each for each in uses.index.all(nodes.NamedType) if each.name not in BASIC_TYPES]
+    return [
+        *[(read.id, read) for reads in (*unbound, uses.header_reads) for read in reads],
+        *[(each.name.partition(".")[0], each) for each in types],
+    ]
 
 
 def _is_in_class_around(name: str, node: nodes.Node, ctx: Context) -> bool:

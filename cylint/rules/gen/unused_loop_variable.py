@@ -84,7 +84,8 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
         if not repeating:
             return False
         start = repeating[-1].at
-    for _, binder in reversed(within(uses.bindings[read.id], range(start, read.at))):
+    between = within(uses.bindings[read.id], range(start, read.at))
+    for binder in (each.binder for each in reversed(between)):
         if isinstance(binder, nodes.For):
             if read.at in body_range(binder, ctx):
                 return False

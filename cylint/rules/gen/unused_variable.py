@@ -64,9 +64,10 @@ def unused_variable(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
         kind = symbol.type if declared and isinstance(symbol, Variable) else None
         if _may_be_a_guard(kind, is_assigned=bool(given)):
             continue
-        node, binder = (given or bindings)[0]
+        first = (given or bindings)[0]
+        node = first.node
         span = Span(ctx.source.path, node.at, node.at + len(name))
-        if isinstance(binder, nodes.Handler) and not _as_before(node, ctx):
+        if isinstance(first.binder, nodes.Handler) and not _as_before(node, ctx):
             message = f"`{name}` is not caught here: after a comma, it names the exception"
             yield Finding(span, message, help="to catch both, put them in parentheses")
             continue
@@ -109,7 +110,7 @@ def _removal(bindings: list[Binding], ctx: Context) -> Fix | None:
 
 
 def _remove(binding: Binding, ctx: Context) -> Edit | None:
-    node, binder = binding
+    node, binder = binding.node, binding.binder
     match binder:
         case nodes.CDeclaration() if isinstance(node, nodes.CVariable) and _is_inert(node.value):
             return _remove_declarator(node, binder, ctx)
