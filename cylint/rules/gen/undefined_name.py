@@ -111,7 +111,8 @@ def _lacks_its_other_half(module: Module) -> bool:
         has_prototypes = any(
             type(each.node) is nodes.CVariable and not each.extern for each in functions
         )
-        return has_prototypes and module.implementation is None
+        bodies = module.implementation
+        return has_prototypes and (bodies is None or bodies.path.suffix == ".pxi")
     if module.interface is not None:
         return False
     # The .pxd is broken or generated, or the file is a variant: `io_linux.pyx` is built as `io`.
