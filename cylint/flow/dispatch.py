@@ -15,6 +15,7 @@ from cylint.syntax import nodes
 from cylint.syntax.walk import NodeIndex, blocks, walk
 
 _LEAST_ENTRIES = 4
+_LITERALS = (nodes.Constant, nodes.Number, nodes.String)
 _EXITS = (nodes.Return, nodes.Raise, nodes.Continue, nodes.Break)
 
 
@@ -90,6 +91,19 @@ def shape(expr: nodes.Expr) -> Hashable:
         (type(each), *(getattr(each, name, None) for name in ("id", "name", "text", "op")))
         for each in walk(plain_value(expr))
     )
+
+
+def may_dispatch(index: NodeIndex) -> bool:
+    """A quick test that resolves no names."""
+    return (
+        any(map(_may_name_a_member, index.all(nodes.Compare)))
+        or bool(index.all(nodes.Match) or index.all(nodes.Dict))
+        or len(index.all(nodes.Index)) >= _LEAST_ENTRIES
+    )
+
+
+def _may_name_a_member(test: nodes.Compare) -> bool:
+    return test.op in ("==", "is", "in") and type(test.right) not in _LITERALS
 
 
 def dispatches(scope: Scope, index: NodeIndex) -> list[Dispatch]:
@@ -217,9 +231,9 @@ class _Finder:
         return [Label(found, each) for each in values if (found := member_of(self.scope, each))]
 
     def _test(self, condition: nodes.Expr) -> _Test | None:
+        if type(condition) is nodes.Compare and not _may_name_a_member(condition):
+            return None
         match condition:
-            case nodes.Compare(right=nodes.Constant() | nodes.Number() | nodes.String()):
-                return None
             case nodes.Compare(op="==" | "is", left=left, right=right):
                 if labels := self._labels([right]):
                     return _Test(left, labels)

@@ -61,6 +61,8 @@ def unfilled_locals(function: FunctionScope) -> list[Local]:
 def _candidates(function: FunctionScope) -> Iterator[tuple[Variable, list[Use]]]:
     """Structs, and numbers whose address is taken. Those that start with a value are left out."""
     index = function.index
+    if not index.all(nodes.CVariable) and not index.all(nodes.AnnotatedAssign):
+        return
     declared = [each.name for each in index.all(nodes.CVariable) if each.value is None]
     annotated = (each.target for each in index.all(nodes.AnnotatedAssign) if each.value is None)
     declared += filter(None, map(dotted_name, annotated))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
 from cylint.findings import Span
-from cylint.flow.dispatch import Dispatch, dispatches
+from cylint.flow.dispatch import Dispatch, dispatches, may_dispatch
 from cylint.flow.fallback import Fallback, fallback_of
 from cylint.rules.context import Context
 from cylint.rules.registry import deriver
@@ -20,7 +20,6 @@ from cylint.syntax.walk import NodeIndex
 _MOST_TWINS = 50
 # With fewer, `if kind in (A, B): ... else: raise` is a method for some kinds only.
 _LEAST_LABELS_OF_ONE_ARM = 3
-_FORMS = (nodes.If, nodes.Conditional, nodes.Match, nodes.Dict, nodes.Index)
 
 
 @deriver
@@ -31,7 +30,7 @@ def find_dispatches(
 
 
 def dispatches_in(scope: Scope, index: NodeIndex) -> list[Dispatch]:
-    if index.by_kind.keys().isdisjoint(_FORMS):
+    if not may_dispatch(index):
         return []
     return scope.module.project.shared(dispatches, scope, index)
 

@@ -19,7 +19,9 @@ _CALL_DEPTH = 2
 
 
 @rule("ATT009")
-def narrow_slot(node: nodes.Cast | nodes.Call, ctx: Context) -> Iterator[Finding]:
+def narrow_slot(
+    _: nodes.Module | nodes.ClassDef | nodes.FunctionDef, ctx: Context
+) -> Iterator[Finding]:
     """A variable's address is used as a pointer to a type of another width.
 
     A write through `<int64_t*>&an_int` also overwrites the four bytes that follow the variable,
@@ -54,9 +56,16 @@ def narrow_slot(node: nodes.Cast | nodes.Call, ctx: Context) -> Iterator[Finding
         element, or of a struct member cast to a struct. Extern typedefs, whose declared size
         may be inexact, and extern structs, unless the wider one visibly extends the other.
     """
-    if isinstance(node, nodes.Call):
-        yield from _check_call(node, ctx)
+    if not ctx.index.all(nodes.AddressOf):
         return
+    for cast in ctx.index.all(nodes.Cast):
+        yield from _check_cast(cast, ctx)
+    for call in ctx.index.all(nodes.Call):
+        if nodes.AddressOf in map(type, map(without_casts, call.args)):
+            yield from _check_call(call, ctx)
+
+
+def _check_cast(node: nodes.Cast, ctx: Context) -> Iterator[Finding]:
     inner = type(without_casts(node))
     if inner is not nodes.AddressOf and (inner, type(node.type)) != (nodes.Name, nodes.PointerType):
         return
@@ -102,8 +111,6 @@ class _Use:
 
 
 def _check_call(call: nodes.Call, ctx: Context) -> Iterator[Finding]:
-    if nodes.AddressOf not in map(type, map(without_casts, call.args)):
-        return
     callee = ctx.scope.callee(call)
     body = callee.definition if callee and isinstance(callee.node, nodes.FunctionDef) else None
     if callee is None or body is None:
