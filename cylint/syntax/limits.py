@@ -16,37 +16,43 @@ _TOKEN = re.compile(
     r"[][(){},]|[-+*/%@&|^~<>.]|\b(?:and|or|not|in|is|if|for|lambda|inline|const)\b"
 )
 _DEEP_INDENT = re.compile(rf"\n[ \t]{{{MAX_BLOCK_DEPTH}}}")
+_CASE = re.compile(r"\s*case\b.*:\s*$", re.DOTALL)
 _F_PREFIX = re.compile(r"[fFtT][rR]?\Z")
 _BRACKETS = str.maketrans("[{]}", "(())")
 
 
-def logical_lines(source: SourceFile) -> Iterator[tuple[int, str]]:
-    """The offset and skeleton of each logical line, with every bracket as a parenthesis."""
-    skeleton = source.skeleton.translate(_BRACKETS)
+def _logical_lines(code: str, at_least: int = 0) -> Iterator[tuple[int, str]]:
+    """Each with its offset, or as many together as have `at_least` characters."""
     start = end = depth = 0
-    for line in skeleton.split("\n"):
-        end += len(line) + 1
-        depth += line.count("(") - line.count(")")
-        if depth <= 0 and not line.endswith("\\"):
-            yield start, skeleton[start : end - 1]
+    while end < len(code):
+        done, end = end, code.find("\n", max(end, start + at_least)) + 1 or len(code)
+        depth += code.count("(", done, end) - code.count(")", done, end)
+        if end == len(code) or (depth <= 0 and not code.endswith("\\\n", 0, end)):
+            yield start, code[start:end]
             start, depth = end, 0
-    yield start, skeleton[start:]
 
 
 def check_limits(source: SourceFile) -> None:
-    for start, line in logical_lines(source):
-        brackets = line.count("(")
-        if brackets > MAX_PATTERN_DEPTH and re.match(r"\s*case\b.*:\s*$", line, re.DOTALL):
-            _check_expression(source, start, line, MAX_PATTERN_DEPTH)
-        elif brackets > MAX_BRACKET_DEPTH or len(line) > MAX_OPERATOR_CHAIN:
-            _check_expression(source, start, line, MAX_BRACKET_DEPTH)
+    code = source.skeleton.translate(_BRACKETS)
+    # What is too small to pass a limit is cleared many lines at a time.
+    for offset, lines in _logical_lines(code, at_least=MAX_OPERATOR_CHAIN // 2):
+        if _may_pass_a_limit(lines) or "case" in lines:
+            for start, line in _logical_lines(lines):
+                if line.count("(") > MAX_PATTERN_DEPTH and _CASE.match(line):
+                    _check_expression(source, offset + start, line, MAX_PATTERN_DEPTH)
+                elif _may_pass_a_limit(line):
+                    _check_expression(source, offset + start, line, MAX_BRACKET_DEPTH)
     for start, end in source.strings:
         if end - start > MAX_BRACKET_DEPTH and _F_PREFIX.search(source.text, start - 2, start):
             literal = source.text[start:end]
             for field in re.finditer(r"\{[^}]*", literal):
                 _check_expression(source, start + field.start(), field[0], MAX_BRACKET_DEPTH)
     if _DEEP_INDENT.search(source.skeleton):
-        _check_blocks(source)
+        _check_blocks(source, code)
+
+
+def _may_pass_a_limit(code: str) -> bool:
+    return len(code) > MAX_OPERATOR_CHAIN or code.count("(") > MAX_BRACKET_DEPTH
 
 
 def _check_expression(source: SourceFile, start: int, text: str, max_brackets: int) -> None:
@@ -71,11 +77,11 @@ def _check_expression(source: SourceFile, start: int, text: str, max_brackets: i
             _refuse(source, start + match.start(), message)
 
 
-def _check_blocks(source: SourceFile) -> None:
+def _check_blocks(source: SourceFile, code: str) -> None:
     indents: list[int] = []
-    for start, line in logical_lines(source):
-        if code := line.lstrip():
-            indent = len(line) - len(code)
+    for start, line in _logical_lines(code):
+        if statement := line.lstrip():
+            indent = len(line) - len(statement)
             while indents and indents[-1] >= indent:
                 indents.pop()
             indents.append(indent)

@@ -5,7 +5,8 @@ import re
 import tokenize
 from bisect import bisect_right
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from pathlib import Path
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -71,8 +72,8 @@ class SourceFile:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        lengths = [len(line) + 1 for line in self.text.split("\n")]
-        return list(accumulate(lengths[:-1], initial=0))
+        lengths = map(len, self.text.split("\n")[:-1])
+        return list(map(add, accumulate(lengths, initial=0), count()))  # Each break adds one.
 
     def position(self, offset: int) -> tuple[int, int]:
         """The row and column of an offset, both from 1."""

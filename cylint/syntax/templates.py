@@ -22,6 +22,7 @@ _NOT_OPERANDS = frozenset({
 })  # fmt: skip
 _OPERAND_BEFORE = re.compile(r"(\w+|[)\]]) +\Z")
 _OPERAND_AFTER = re.compile(r"=| +(\w+|\()")
+_CONDITION_AFTER = re.compile(r" +[\w.]+ (?:[=!<>]=|[<>]|is|in) .*:\n")
 _NUMBER_BEFORE = re.compile(r"(?<![\w.])\d[\d.]*\Z")
 _SUBJECT_AND_VALUE = re.compile(r"(.+)==('[^']*'|\d+)")
 
@@ -52,6 +53,8 @@ def _stand_in(text: str, tag: Tag) -> str:
     if stands_alone(text, tag):
         opens_block = before.rstrip().endswith(":") and not before.endswith("\n")
         return ("pass" if opens_block else "").ljust(size)[:size]
+    if _CONDITION_AFTER.match(after) and not before.rpartition("\n")[2].strip():
+        return "if".ljust(size)
     if re.match(r"\.\d", after):
         return "1" * size
     if before.endswith((")", "]")) or _NUMBER_BEFORE.search(before):

@@ -37,6 +37,7 @@ def test_a_finding_is_at_its_place_in_the_template_and_no_tag_is_run(toys, suffi
         "x = 1 + \\\n{{if a}}\n    2\n{{else}}\n    3\n{{endif}}\n",
         "{{if a}}\ndef f(x):\n{{elif b}}\ndef f(y):\n{{else}}\ndef f():\n{{endif}}\n    pass\n",
         "{{def macro(x)}}\n) not code (\n{{enddef}}\n{{# remark }}{{default n = 1}}\n",
+        "{{for word in ('if', 'elif')}}\n{{word}} x == {{n}}:\n    pass\n{{endfor}}\n",
         "@DECLARATIONS@\ncdef int size = ${SIZE}\n",
         'def f():\n    """Some *stressed\n    {{if a}}\n    text*.\n    {{else}}\n'
         '    words*.\n    {{endif}}\n    """\n',

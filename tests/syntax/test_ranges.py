@@ -92,6 +92,7 @@ def test_ranges_are_those_of_python(line):
         (span_of, nodes.Number, "a = «10ULL»"),
         (span_of, nodes.String, "a = «c'('»"),
         (span_of, nodes.Call, """f"( {«a(')', 'b' 'c')»} )" """),
+        (span_of, nodes.Index, "'a' rf'''{{b}} \\d\n{1:{c}} {b} {(«b[0]»)}'''"),
         (span_of, nodes.NamedType, "cdef «unsigned long long» a"),
         (span_of, nodes.CDeclaration, "«cdef \\\n  int a = 1, *b»  # c"),
         (span_of, nodes.CDeclaration, "cdef:\n    «const char *a»\n"),
