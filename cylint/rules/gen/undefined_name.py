@@ -10,7 +10,6 @@ from cylint.semantic.symbols import Function
 from cylint.semantic.types import BASIC_TYPES
 from cylint.semantic.uses import Uses
 from cylint.syntax import nodes
-from cylint.syntax.source import TEMPLATE_SUFFIXES
 from cylint.syntax.walk import dotted_name, walk
 
 _PREDEFINED = {
@@ -49,9 +48,10 @@ def undefined_name(
     Not reported:
         Modules whose names cannot all be known: those with `import *`, an unresolved `cimport *`,
         a missing include, a template or a call of `globals()`, fragments with no includer, and
-        variants such as `io_linux.pyx` beside `io.pxd`. Names that an `IF` tests, which the
-        build may supply; names under `except NameError`; quoted annotations; `extern` blocks and
-        C++ classes.
+        variants such as `io_linux.pyx` or `io.gen.pyx` beside `io.pxd`. Names that an `IF` tests,
+        which the build may supply, and in such a module any name in capitals. Names under `except
+        NameError`; annotations that are quoted or under `annotation_typing=False`; `extern` blocks
+        and C++ classes.
     """
     module = ctx.module
     for name, node in _names_from_outside(uses_of(ctx)):
@@ -62,7 +62,7 @@ def undefined_name(
             continue
         if not ctx.project.shared(_knows_all_names, module):
             return
-        if name not in ctx.project.shared(_supplied_names, module) and not _is_excused(node, ctx):
+        if not _may_be_supplied(name, module) and not _is_excused(node, ctx):
             span = Span(ctx.source.path, node.at, node.at + len(name))
             yield Finding(span, f"`{name}` is not defined")
 
@@ -116,27 +116,41 @@ def _lacks_its_other_half(module: Module) -> bool:
     if module.interface is not None:
         return False
     # The .pxd is broken or generated, or the file is a variant: `io_linux.pyx` is built as `io`.
-    stem = module.path.stem
+    stem = module.path.name.partition(".")[0]
     stems = {stem, stem.rpartition("_")[0]}
-    names = (f"{each}.pxd{suffix}" for each in stems for suffix in ("", *TEMPLATE_SUFFIXES))
-    return module.find_file(map(module.path.with_name, names)) is not None
+    beside = module.path.parent.glob("*.pxd*")
+    return bool(module.find_file(each for each in beside if each.name.partition(".")[0] in stems))
 
 
-def _supplied_names(module: Module) -> set[str]:
-    """Globals that functions create, and constants that the build may define."""
-    names = set()
+def _may_be_supplied(name: str, module: Module) -> bool:
+    """Whether a function creates the name as a global, or the build may define it."""
+    from_build = module.project.shared(_build_constants, module)
+    is_constant = name in from_build or (name.isupper() and bool(from_build))
+    return is_constant or name in module.project.shared(_created_globals, module)
+
+
+def _created_globals(module: Module) -> set[str]:
+    everywhere = (uses for file in module_uses(module) for uses in file.everywhere())
+    return {name for uses in everywhere for name in uses.outer_names if name in uses.bindings}
+
+
+def _build_constants(module: Module) -> set[str]:
+    """The names that an `IF` or a `DEF` reads, and that the module does not define."""
+    read: list[nodes.Node] = []
     for file in module_uses(module):
         for uses in file.everywhere():
-            names |= uses.outer_names & uses.bindings.keys()
             chains = (each for each in uses.index.all(nodes.If) if each.compile_time)
-            tests: list[nodes.Node] = [each.test for chain in chains for each in chain.branches]
-            tests += (each.value for each in uses.index.all(nodes.DefConstant))
-            names.update(each.id for each in walk(*tests) if isinstance(each, nodes.Name))
-    return names
+            read += (each.test for chain in chains for each in chain.branches)
+            read += (each.value for each in uses.index.all(nodes.DefConstant))
+    names = {each.id for each in walk(*read) if isinstance(each, nodes.Name)}
+    return {name for name in names - _PREDEFINED if not module.binding(name)}
 
 
 def _is_excused(node: nodes.Node, ctx: Context) -> bool:
     if ctx.scope.parent and isinstance(ctx.scope.parent.node, nodes.CppClassDef):
+        return True
+    is_only_text = ctx.module.directive("annotation_typing") == "False"
+    if is_only_text and not {node, *ctx.ancestors(node)}.isdisjoint(uses_of(ctx).annotations):
         return True
     for around in ctx.ancestors(node):
         if isinstance(around, nodes.ExternBlock):
