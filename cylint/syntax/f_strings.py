@@ -14,7 +14,7 @@ _offset = attrgetter("at")
 
 def realign_f_strings(source: SourceFile, body: list[nodes.Stmt]) -> None:
     """Outer ones come first, so a nested f-string has been moved before its own fields are."""
-    from Cython import __version__ as cython_version
+    from Cython.Shadow import __version__ as cython_version
 
     for node in walk(*body) if cython_version.startswith("3.1.") else ():
         if isinstance(node, nodes.FString):
