@@ -94,6 +94,9 @@ class PathWalker(ABC, Generic[State]):
         """States with equal keys are merged."""
         return state.key()
 
+    def interrupt(self, state: State) -> None:
+        """Make the state at the start of a `try` stand for an exception anywhere in its body."""
+
     def throw(self, node: nodes.Node, state: State) -> None:
         """Note that an exception may start here. The path itself goes on."""
         self._jumps.append((Jump("raise", node), state.fork()))
@@ -253,6 +256,8 @@ class PathWalker(ABC, Generic[State]):
     def _try(self, statement: nodes.Try, states: list[State]) -> list[State]:
         outer_jumps, self._jumps = self._jumps, []
         entry = [state.fork() for state in states] if statement.handlers else []
+        for state in entry:
+            self.interrupt(state)
         self.try_depth += 1
         states = self._block(statement.body, states)
         self.try_depth -= 1

@@ -162,7 +162,11 @@ def parameter_type(scope: Scope, parameter: nodes.Parameter) -> Type | None:
             if isinstance(annotated, Class) and not annotated.node.is_cdef
             else annotated or OBJECT
         )
-    return resolve_type(scope, parameter.type)
+    kind = resolve_type(scope, parameter.type)
+    if isinstance(kind, types.Array):  # As in C, it is a pointer.
+        element = getattr(parameter.type, "element", None)
+        return types.Pointer(kind.element, element is not None and _is_const(scope, element))
+    return kind
 
 
 def function_signature(function: Function) -> types.Signature:

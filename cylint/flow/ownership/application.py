@@ -18,6 +18,7 @@ from cylint.flow.ownership.memory import (
 )
 from cylint.flow.ownership.summaries import Case, Summary
 from cylint.semantic import types
+from cylint.semantic.symbols import Class
 from cylint.syntax import nodes
 
 # Of several possible values, the earliest here says most about lifetimes.
@@ -54,8 +55,9 @@ class Application:
             self.memory.has_ended = True
             return None
         # Everything is translated before anything changes: the callee saw the state on entry.
-        result = _merged_result([self._translate(case.result, case) for case in cases])
-        writes, releases = self._writes(cases), self._releases(cases)
+        results = [self._translate(case.result, case) for case in cases]
+        result = _merged_result(results)
+        writes, releases = self._writes(cases, result), self._releases(cases)
         escaped = {self._translate(each, case) for case in cases for each in case.escaped}
         for place, (value, store) in writes.items():
             self.machine.store(place, value, store, self.memory)
@@ -70,6 +72,8 @@ class Application:
             elif each.kind is not Kind.CONSTANT:
                 self.memory.escaped |= {each}
         self._settle_duties(cases, result, {value for value, _ in writes.values()})
+        if result and None in results and isinstance(result.type, Class):
+            self.memory.escape(result)  # It is looked up, and made only for want of one.
         return result
 
     def _fits(self, case: Case) -> bool:
@@ -108,7 +112,7 @@ class Application:
             return as_number(parent)
         return self.machine.load(parent.place(value.path), value.type, self.call, self.memory)
 
-    def _writes(self, cases: list[Case]) -> dict[Place, tuple[Value, Store]]:
+    def _writes(self, cases: list[Case], result: Value) -> dict[Place, tuple[Value, Store]]:
         found: dict[Place, list[tuple[Value, Store]]] = {}
         for case in cases:
             for (original, path), (value, store) in case.writes.items():
@@ -123,16 +127,19 @@ class Application:
                 if ELEMENT in path:
                     path = f"{path.partition(ELEMENT)[0]}{ELEMENT}{value.serial if value else ''}"
                 found.setdefault(holder.place(path), []).append((value, store))
+        pointers = (min((value for value, _ in each), key=_rank) for each in found.values())
+        targets = {each for value in (result, *pointers) if value for each in value.enclosing[1:]}
         return {
-            place: self._merged_write(place, options, len(cases))
+            place: self._merged_write(place, options, len(cases), targets)
             for place, options in found.items()
         }
 
     def _merged_write(
-        self, place: Place, options: list[tuple[Value, Store]], cases: int
+        self, place: Place, options: list[tuple[Value, Store]], cases: int, targets: set[Resource]
     ) -> tuple[Value, Store]:
+        """An owner goes with the pointer into it, so what is in `targets` comes first."""
         values = {value for value, _ in options}
-        value, store = min(options, key=lambda option: _rank(option[0]))
+        value, store = min(options, key=lambda option: (option[0] not in targets, _rank(option[0])))
         if value and value.kind is Kind.CONSTANT and (len(options) < cases or len(values) > 1):
             value = None
         for other in (values - {value}) & self.memory.duties.keys():

@@ -11,12 +11,14 @@ from cylint.flow.ownership.knowledge import Acquires, Releases, Role
 from cylint.flow.ownership.library import (
     assignments,
     called_name,
+    may_create,
     may_release,
     may_retain,
     may_share,
 )
 from cylint.flow.ownership.memory import (
     CONTENTS,
+    ELEMENT,
     NULL,
     Duty,
     Kind,
@@ -46,7 +48,6 @@ class CCalls:
         self.function = interpreter.function
         # The status that a call returned, with what it acquired or released if it succeeded.
         self.statuses: dict[Resource, Resource] = {}
-        self._replaced: dict[Resource, tuple[Resource, Duty | None]] = {}
         self._nulled: dict[Place, Resource] = {}
         self._lent_to_fill: set[Resource] = set()
         self._prepared: set[Place] = set()
@@ -69,8 +70,12 @@ class CCalls:
             return self._status(call, released, state) if released else None
         callee = self.function.callee(call)
         values = self.arguments(call, callee, state)
+        if isinstance(role, Acquires) and self._is_filled_already(role, call, values, state):
+            return self._unknown(call, callee, values, state)
         for value, argument in zip(values, call.args, strict=False):
             self.machine.use(value, argument, state)
+            if value and isinstance(role, Acquires) and role.replaces is None:
+                self.machine.use_contents(value, argument, state)
         match role:
             case Acquires():
                 return self._acquire(role, call, callee, values, state)
@@ -95,6 +100,8 @@ class CCalls:
                 self._take_over(values, state)
             case knowledge.Copies():
                 self._copy(call, callee, values, state)
+                if role.returns_target and values:
+                    return values[0]
         return self.interpreter.calls.new_object(call, state)
 
     def _put(self, place: Place | None, value: Value, call: nodes.Call, state: Memory) -> None:
@@ -124,6 +131,17 @@ class CCalls:
                 self.machine.clobber(value, state)
 
     # Acquiring and releasing
+
+    def _is_filled_already(
+        self, role: Acquires, call: nodes.Call, values: list[Value], state: Memory
+    ) -> bool:
+        """A guessed creator that is shown a live resource works on that, and makes no other."""
+        target = values[role.out] if role.out is not None and role.out < len(values) else None
+        if target is None or called_name(call) in knowledge.KNOWN_ROLES:
+            return False
+        if state.slots.get(target.place(CONTENTS)) in state.duties:
+            return True
+        return not may_create(called_name(call)) and state.slots.get(target.place()) in state.duties
 
     def _acquire(
         self,
@@ -186,23 +204,24 @@ class CCalls:
         return release is not None and value is not None and release.step == value.origin
 
     def _reallocate(self, role: Acquires, call: nodes.Call, old: Value, state: Memory) -> Value:
-        duty = state.duties.get(old) if old else None
         if old is not None and old.kind is not Kind.CONSTANT:
             for _, held in list(state.contents(old)):
                 state.escape(held)
             self.machine.release(old, Releases(role.releaser), call, None, state)
-        new = self.machine.acquire(role, call, state)
-        if old is not None:
-            self._replaced[new] = (new.derived.get("earlier", old) if old is new else old, duty)
-        return new
+        return self.machine.acquire(role, call, state)
 
     def fail(self, resource: Resource, state: Memory) -> None:
         """On this path the acquisition did not succeed."""
-        if resource not in state.released:
-            state.replace(resource, NULL)
-            old, duty = self._replaced.get(resource, (NULL, None))
-            if state.released.pop(old, None) and duty:
-                state.duties[old] = duty
+        if resource in state.released:
+            return
+        state.replace(resource, NULL)
+        # A failed `realloc` leaves the old block as it was.
+        for old, release in reversed(state.released.items()):
+            if release.step == resource.origin:
+                del state.released[old]
+                if release.duty:
+                    state.duties[old] = release.duty
+                break
 
     def settle(
         self, status: Resource, test: nodes.Expr, when_true: Memory, when_false: Memory
@@ -243,7 +262,8 @@ class CCalls:
         place = (
             self.interpreter.place(argument, state) if is_place and value in (None, NULL) else None
         )
-        if place and value is None and not isinstance(self.function.type_of(argument), types.Array):
+        is_array = isinstance(self.function.type_of(argument), types.Array)
+        if place and value is None and not is_array and ELEMENT not in place[1]:
             value = state.slots[place] = machine.make(Kind.OPAQUE, argument, state)
         if place and value is NULL:
             self._release_of_null(place, node, state)
@@ -312,7 +332,11 @@ class CCalls:
     # Functions of unknown effect
 
     def unknown(self, call: nodes.Call, callee: Function | None, state: Memory) -> Value:
-        values = self.arguments(call, callee, state)
+        return self._unknown(call, callee, self.arguments(call, callee, state), state)
+
+    def _unknown(
+        self, call: nodes.Call, callee: Function | None, values: list[Value], state: Memory
+    ) -> Value:
         for value, argument in zip(values, call.args, strict=False):
             is_number = not isinstance(
                 self.function.type_of(argument), types.Pointer | Struct | types.Array
@@ -342,8 +366,8 @@ class CCalls:
                 or value in self.statuses
             ):
                 continue
-            if value.is_object:
-                state.escape(value)
+            if value.is_object or _takes_object(callee, position):
+                state.escape(_object_behind(value))
                 continue
             if (
                 value.kind is not Kind.ACQUIRED
@@ -365,6 +389,7 @@ class CCalls:
                     and position == 0
                     and (is_alone or not keeps)
                     and not may_release(name)
+                    and not self._may_wrap(call)
                     and not (callee and _takes_callback(callee))
                 )
                 is_direct = resource in value.enclosing
@@ -381,6 +406,13 @@ class CCalls:
             if not is_read_only and value.kind is Kind.POINTER:
                 self._prepared.add(value.place())
                 self._clobber_lent(value, state)
+
+    def _may_wrap(self, call: nodes.Call) -> bool:
+        """Whether the result may take the place of the first argument, or take it over."""
+        result = self.function.type_of(call)
+        return isinstance(result, types.Pointer) and (
+            may_create(called_name(call)) or result == self.function.type_of(call.args[0])
+        )
 
     def _clobber_lent(self, target: Resource, state: Memory) -> None:
         """`f(&p)` may change `p`, while `f(&s)` leaves alone what this function put in `s`."""
@@ -443,7 +475,10 @@ class CCalls:
                         index: each
                         for index, each in data.items()
                         if each.parent is not self.machine.frame
-                        or self._is_void_parameter(callee, index)
+                        or (
+                            self._is_void_parameter(callee, index)
+                            and not self._is_pointer_variable(each)
+                        )
                     },
                     join(CALLBACK, name),
                     state,
@@ -488,6 +523,12 @@ class CCalls:
             and self._is_callback(value)
         }
 
+    def _is_pointer_variable(self, address: Resource) -> bool:
+        """Its address is passed to be filled."""
+        return isinstance(
+            getattr(self.function.names.get(address.path), "type", None), types.Pointer
+        )
+
     @staticmethod
     def _is_void_parameter(callee: Function, position: int) -> bool:
         parameters = callee.signature.parameters
@@ -522,6 +563,13 @@ def _is_read_only(callee: Function | None, position: int) -> bool:
     parameters = callee.signature.parameters if callee else ()
     kind = parameters[position].type if position < len(parameters) else None
     return isinstance(kind, types.Pointer | types.Reference) and kind.to_const
+
+
+def _takes_object(callee: Function | None, position: int) -> bool:
+    """A function that takes a `PyObject*` can add a reference."""
+    parameters = callee.signature.parameters if callee else ()
+    kind = parameters[position].type if position < len(parameters) else None
+    return isinstance(kind, types.Pointer) and str(kind.target) == "PyObject"
 
 
 def _takes_callback(callee: Function) -> bool:

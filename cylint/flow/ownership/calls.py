@@ -13,6 +13,7 @@ from cylint.flow.raising import raised_by_call, raised_in
 from cylint.semantic import types
 from cylint.semantic.expressions import bound_arguments, match_arguments, receiver
 from cylint.semantic.scopes import FunctionScope, Scope
+from cylint.semantic.search import bundled_directory
 from cylint.semantic.symbols import (
     Class,
     CppClass,
@@ -30,6 +31,10 @@ if TYPE_CHECKING:
 
 _CONVERTERS = {"int", "float"}
 _ADDERS = {"append", "add", "insert", "push_back", "emplace_back"}
+_LENIENT_DECODING = {
+    *("replace", "ignore", "surrogateescape", "backslashreplace"),
+    *("latin-1", "latin1", "iso-8859-1"),
+}
 _MOVERS = {"move", "swap", "release"}
 
 
@@ -183,17 +188,21 @@ class Calls:
             origin = raised_by_call(self.function, node)
         else:
             origin = self.function.module.project.shared(raised_in, callee)
-        raised = origin.statement.exception if origin else None
+        if origin is None:
+            return self.function.module.project.shared(_decodes, callee)
+        raised = origin.statement.exception
         # Nearly any call can end in a failed allocation, if it is followed far enough.
         is_memory_error = (
             raised is not None and dotted_name(getattr(raised, "function", raised)) == "MemoryError"
         )
-        return origin is not None and (origin.function is callee or not is_memory_error)
+        return origin.function is callee or not is_memory_error
 
     def _forget_released_fields(self, holder: Value, state: Memory) -> None:
         for resource in state.released if holder and holder.is_object else ():
             if resource.parent and resource.keeper is holder:
-                state.slots[resource.parent, resource.path] = None
+                place = resource.parent, resource.path
+                if state.slots.get(place, resource) is resource:
+                    state.slots[place] = None
 
     def _confirm_checked(self, values: list[Value], state: Memory) -> None:
         """A status that a checking function lets pass means success."""
@@ -206,12 +215,13 @@ class Calls:
         self, call: nodes.Call, callee: Function | None, values: list[Value], state: Memory
     ) -> None:
         """For a C function whose body is not followed."""
-        if (
-            callee
-            and not callee.extern
-            and (state.duties or state.released)
-            and raised_by_call(self.function, call, depth=1)
-        ):
+        if not (state.duties or state.released):
+            return
+        if callee is None or callee.extern:
+            raises = _declares_exception(self.function, call, callee)
+        else:
+            raises = raised_by_call(self.function, call, depth=1) is not None
+        if raises:
             self.interpreter.throw(call, state)
             self._confirm_checked(values, state)
 
@@ -334,7 +344,7 @@ class Calls:
         if target is not None and not target.is_object:
             interpreter.c_calls.note_read(target, state)
         suspects = values if qualified in _CONVERTERS else [target]
-        if name == "decode" or any(
+        if _may_fail_to_decode(call) or any(
             each and interpreter.is_callers_object(each) for each in suspects
         ):
             interpreter.may_throw(call, state)
@@ -394,6 +404,35 @@ class Calls:
             if is_new and (kind is None or is_python_object(kind))
             else None
         )
+
+
+def _declares_exception(scope: Scope, call: nodes.Call, callee: Function | None) -> bool:
+    """Those of libcpp and CPython are left out: most can fail only for lack of memory."""
+    if callee is not None and callee.source.path.is_relative_to(bundled_directory()):
+        return False
+    called = callee.signature if callee else getattr(scope.type_of(call.function), "target", None)
+    clause = called.node.exception if isinstance(called, types.Signature) and called.node else ""
+    is_method = callee is not None and isinstance(callee.scope.node, nodes.CppClassDef)
+    # C++ accessors are declared `except +` as a matter of course.
+    return clause not in ("", "noexcept") and not (is_method and not call.args)
+
+
+def _decodes(function: FunctionScope) -> bool:
+    """Whether it turns C text into a `str`, and lets the error for invalid text through."""
+    index = function.index
+    return (
+        is_python_object(function.signature.result)
+        and not index.all(nodes.Handler)
+        and any(map(_may_fail_to_decode, index.all(nodes.Call)))
+    )
+
+
+def _may_fail_to_decode(call: nodes.Call) -> bool:
+    if called_name(call) != "decode":
+        return False
+    arguments = [*call.args, *(each.value for each in call.keywords)]
+    words = {each.value.lower() for each in arguments if isinstance(each, nodes.String)}
+    return words.isdisjoint(_LENIENT_DECODING)
 
 
 def _has_unpacking(call: nodes.Call) -> bool:

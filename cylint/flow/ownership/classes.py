@@ -59,6 +59,12 @@ def path_of(value: Resource) -> FieldPath:
     return tuple(each.path for each in reversed(steps))
 
 
+def is_public(function: FunctionScope) -> bool:
+    """Whether Python code outside the package is meant to call it."""
+    name = function.name
+    return function.node.kind != "cdef" and (name[0] != "_" or name.endswith("__"))
+
+
 def methods_called(function: FunctionScope) -> list[FunctionScope]:
     """A method, and those that it calls on `self` directly or not."""
     found = [function]
@@ -241,7 +247,7 @@ class ClassSummary:
             return True
         names = {field} | {path[-1] for path, source in self._copies if source[-1] == field}
         places = {each for name in names for each in (self.cls.fields.get(name), f".{name}")}
-        modules = {method.module for method in self.methods}
+        modules = {each.implementation.module for each in lineage if each.implementation}
         return any(
             places & each.project.shared(_handed_over_fields, self.ownership, each)
             for each in modules
@@ -266,8 +272,13 @@ def _handed_over_fields(ownership: Ownership, module: Module) -> set[Hashable]:
     library = ownership.library(module)
     places = set(library.releases)
     for function in all_functions(module):
-        handed: list[nodes.Node] = [function.node] if function.name in FINALISERS else []
-        for call in function.index.all(nodes.Call):
+        handed: list[nodes.Node] = []
+        calls = function.index.all(nodes.Call)
+        if function.name in FINALISERS:
+            # Whatever a finaliser passes to a call or copies on the way may be released there.
+            copied = [value for _, value in assignments(function)] if calls else []
+            handed += walk(*calls, *copied, *function.index.all(nodes.Delete))
+        for call in calls:
             callee = function.callee(call)
             is_opaque = library.role(function, call) is None and (
                 callee is None or callee.extern is None
@@ -283,13 +294,13 @@ def _handed_over_fields(ownership: Ownership, module: Module) -> set[Hashable]:
                     if isinstance(function.type_of(without_casts(each)), types.Pointer)
                 ]
         for target, value in assignments(function):
-            if isinstance(value, nodes.Constant) and function.name not in CONSTRUCTORS:
+            if isinstance(value, nodes.Constant) and function.name not in (
+                *CONSTRUCTORS,
+                *FINALISERS,
+            ):
                 handed.append(target)
             elif type(target) is nodes.Attribute and field_path(function, target) is None:
                 handed.append(without_casts(value))
-        for each in handed:
-            parts = walk(each) if each is function.node else [getattr(each, "operand", each)]
-            places.update(
-                place_key(function, part) for part in parts if type(part) is nodes.Attribute
-            )
+        parts = (getattr(each, "operand", each) for each in handed)
+        places.update(place_key(function, each) for each in parts if type(each) is nodes.Attribute)
     return places

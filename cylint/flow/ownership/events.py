@@ -210,7 +210,7 @@ class _Borrows:
         ):
             return False
         if any(self.sources.of(each, as_pointer=False) for each in arguments):
-            definition = callee and callee.definition
+            definition = callee.definition if callee else None
             return (
                 definition is None
                 or any(type(root_of(each)) is nodes.Call for each in arguments)

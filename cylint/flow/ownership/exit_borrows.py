@@ -18,21 +18,27 @@ from cylint.flow.ownership.memory import (
 from cylint.flow.paths import Jump
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Struct
+from cylint.syntax import nodes
 
 
 def check_borrows(machine: Machine, exits: list[tuple[Jump, Memory]]) -> None:
+    if machine.function.name in FINALISERS:
+        return
+    safely_retained: set[nodes.Node] = set()
     for jump, memory in exits:
-        if (
-            jump.kind == "return"
-            and not memory.has_forgotten
-            and machine.function.name not in FINALISERS
-        ):
-            _Return(machine, jump, memory).check()
+        if jump.kind == "return" and not memory.has_forgotten:
+            _Return(machine, jump, memory, safely_retained).check()
+    # A path that gives up on the data gives up on what keeps the pointer too.
+    for call in safely_retained:
+        machine.facts.pop((facts.RetainedPointerDies, call), None)
 
 
 class _Return:
-    def __init__(self, machine: Machine, jump: Jump, memory: Memory) -> None:
+    def __init__(
+        self, machine: Machine, jump: Jump, memory: Memory, safely_retained: set[nodes.Node]
+    ) -> None:
         self.machine = machine
+        self.safely_retained = safely_retained
         self.function = machine.function
         self.jump = jump
         self.memory = memory
@@ -96,6 +102,8 @@ class _Return:
             self.machine.report(
                 facts.RetainedPointerDies(store.step, value, owner, place[1].startswith(CALLBACK))
             )
+        elif owner.kind is Kind.CREATED:
+            self.safely_retained.add(store.step.node)
 
     def _is_passing_argument(self, owner: Resource) -> bool:
         """An object that Python code passed in, and may drop as soon as the call is over."""

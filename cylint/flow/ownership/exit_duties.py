@@ -6,6 +6,7 @@ from cylint.flow.ownership.classes import (
     FINALISERS,
     ClassSummary,
     field_path,
+    is_public,
     path_of,
 )
 from cylint.flow.ownership.library import assignments
@@ -35,9 +36,10 @@ def check_duties(machine: Machine, exits: list[tuple[Jump, Memory]]) -> None:
     finals = [memory for jump, memory in returns if _offset(jump) == last]
     released = {each.origin for memory in finals for each in memory.released}
     released -= {each.origin for memory in finals for each in memory.duties}
+    ever_released = {each for _, memory in exits for each in memory.released}
     for jump, memory in (*returns, *(each for each in exits if each[0].kind == "raise")):
         if not memory.has_forgotten:
-            check = _Exit(machine, jump, memory)
+            check = _Exit(machine, jump, memory, ever_released)
             check.leaks(released)
             check.owning_fields()
             check.freed_fields()
@@ -48,8 +50,11 @@ def _offset(jump: Jump) -> float:
 
 
 class _Exit:
-    def __init__(self, machine: Machine, jump: Jump, memory: Memory) -> None:
+    def __init__(
+        self, machine: Machine, jump: Jump, memory: Memory, ever_released: set[Resource]
+    ) -> None:
         self.machine = machine
+        self.ever_released = ever_released
         self.function = machine.function
         self.memory = memory
         self.raises = jump.kind == "raise"
@@ -134,19 +139,27 @@ class _Exit:
 
     def _overwritten(self, summary: ClassSummary, old: Resource, step: Step) -> None:
         memory, name = self.memory, self.function.name
-        is_public = self.function.node.kind != "cdef" and (name[0] != "_" or name.endswith("__"))
-        if not is_public or name in (*CONSTRUCTORS, *FINALISERS, "__setstate__", "__enter__"):
+        if not is_public(self.function) or name in (
+            *CONSTRUCTORS,
+            *FINALISERS,
+            "__setstate__",
+            "__enter__",
+        ):
             return
         if (
             not memory.is_detached(old)
-            or old in memory.released
+            or old in self.ever_released
             or old in memory.null
             or old in self._kept()
         ):
             return
         # A test of the object's state may show that the field is empty, or not owned.
-        guards = summary.guards((old.path,))
-        if guards is None or self._tested_before(step) & {old.path, *guards, *self._written(old)}:
+        guards, tested = summary.guards((old.path,)), self._tested_before(step)
+        if (
+            guards is None
+            or tested & {old.path, *guards, *self._written(old)}
+            or tested - summary.cls.fields.keys()
+        ):
             return
         self.machine.report(
             facts.FieldOverwritten(step, summary.final_releases[(old.path,)][0].step)

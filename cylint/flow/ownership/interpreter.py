@@ -96,6 +96,12 @@ class Interpreter(PathWalker[Memory]):
             }
         )
 
+    def interrupt(self, state: Memory) -> None:
+        """A local that holds something released may have been given a new value since."""
+        for place, value in list(state.slots.items()):
+            if place[0] is self.machine.frame and value in state.released:
+                del state.slots[place]
+
     @cached
     def _last_mentions(self) -> dict[str, int]:
         names = sorted(self.function.index.all(nodes.Name), key=attrgetter("at"))
@@ -436,6 +442,10 @@ class Interpreter(PathWalker[Memory]):
             or owner_type is types.PY_BUFFER
         ):
             value = self._load(expr, state)
+            if not holds_reference(self.type_of(expr)):
+                return value  # A C field is read in place, so its object lasts as long.
+        elif expr.name == "base" and isinstance(owner_type, types.MemoryView):
+            value = self.evaluate(expr.value, state)
         else:
             owner = self.evaluate(expr.value, state)
             if owner is not None and not owner.is_object and isinstance(owner_type, types.Pointer):
@@ -490,6 +500,8 @@ class Interpreter(PathWalker[Memory]):
         ):
             return None
         if container.kind is Kind.GIVEN:
+            if not isinstance(container.type, types.PyType):
+                return None  # It may be a buffer of C numbers.
             return self.machine.load((container, ELEMENT), types.OBJECT, node, state)
         held = [value for place, value in state.contents(container) if place[1].startswith(ELEMENT)]
         return held[-1] if held and container.type is types.PY_TYPES["list"] else None

@@ -48,6 +48,8 @@ class Retains(Struct, frozen=True):
 class Copies(Struct, frozen=True):
     """Reads or writes through its arguments and holds on to none."""
 
+    returns_target: bool = False
+
 
 class TakesOver(Struct, frozen=True):
     """From here on something else answers for the arguments, and for what they point to."""
@@ -79,8 +81,9 @@ _ROLES: dict[Role, str] = {
     Views(): "PyMemoryView_FromMemory",
     Views(3): "PyArray_SimpleNewFromData",
     Keeps(): "PyArray_SetBaseObject set_array_base",
-    Copies(): """memcpy memmove memset memcmp strlen strnlen strcpy strncpy strcat strncat strcmp
-        strncmp printf fprintf sprintf snprintf sscanf puts fputs fgets fread fwrite fflush fseek
+    Copies(returns_target=True): "memcpy memmove memset strcpy strncpy strcat strncat",
+    Copies(): """memcmp strlen strnlen strcmp strncmp PyBuffer_ToContiguous PyBuffer_IsContiguous
+        printf fprintf sprintf snprintf sscanf puts fputs fgets fread fwrite fflush fseek
         ftell feof ferror fileno read write qsort atoi atof strtol strtoul strtod readdir
         strchr strrchr strstr memchr
         PyBytes_FromString PyBytes_FromStringAndSize PyByteArray_FromStringAndSize

@@ -23,11 +23,15 @@ _CLOSES = re.compile(
 _CREATES = re.compile(
     r"new|create|\w*alloc|allocate|\w*open|init|initiali[sz]e|\w*dup|copy|clone|make"
 )
-_QUERIES = re.compile(r"get|is|has|can|set|on|should|num|count|info|size")
+_QUERIES = re.compile(r"get|is|has|can|set|on|should|num|count|info|size|from")
 _RETAINS = re.compile(
     r"set\w*|add|register|push|append|prepend|insert|attach|put|init|bind|link|replace|start|submit"
     r"|enqueue|post|async|adopt|own\w*|wrap|reset|emplace|assign|store|install|subscribe"
 )
+_OPPOSITE_VERBS = {
+    **dict.fromkeys(("create", "new", "alloc"), ("destroy", "free", "delete")),
+    "open": ("close",),
+}
 _SHARES = re.compile(r"ref|reference|retain|incref|addref|acquire")
 
 
@@ -39,6 +43,10 @@ def _says(verbs: re.Pattern[str], name: str) -> bool:
 def may_retain(name: str) -> bool:
     """Whether a function's name suggests that it keeps what it is given."""
     return _says(_RETAINS, name)
+
+
+def may_create(name: str) -> bool:
+    return _says(_CREATES, name)
 
 
 def may_share(name: str) -> bool:
@@ -132,6 +140,7 @@ class Library:
             and name not in self._notable_names
             and name not in self._pairs[0]
             and not may_release(name)
+            and not may_create(name)
         ):
             return None
         if call not in self._roles:
@@ -182,7 +191,26 @@ class Library:
             return (
                 Releases(name, release.argument, frees=False) if name in self._pairs[1] else release
             )
-        return self._pairs[0].get(name)
+        return self._pairs[0].get(name) or self._declared_pair(scope, call, name)
+
+    def _declared_pair(self, scope: Scope, call: nodes.Call, name: str) -> Acquires | None:
+        """A `thing_create` whose header has a `thing_destroy` for the type that it gives."""
+        creator = scope.callee(call) if may_create(name) else None
+        if creator is None or creator.extern is None:
+            return None
+        kinds = [each.type for each in creator.signature.parameters]
+        for releaser in filter(None, map(creator.scope.names.get, _releaser_names(name))):
+            taken = releaser.signature.parameters if isinstance(releaser, Function) else ()
+            handle = taken[0].type if len(taken) == 1 else None
+            if handle is None or any(
+                _is_handle(each) for each in kinds if each != types.Pointer(handle)
+            ):
+                continue
+            if isinstance(handle, types.Pointer) and creator.signature.result == handle:
+                return Acquires(releaser.name)
+            if kinds.count(types.Pointer(handle)) == 1:
+                return Acquires(releaser.name, kinds.index(types.Pointer(handle)))
+        return None
 
     def _guessed_release(self, scope: Scope, call: nodes.Call, name: str) -> Releases | None:
         function = scope.callee(call) if may_release(name) and not name.startswith("Py") else None
@@ -248,7 +276,9 @@ class Library:
                 call = without_casts(value)
                 if type(call) is nodes.Call and is_released(function, target):
                     place = place_key(function, target)
-                    found.append((place, function, call, None))
+                    # In `list = append(list, x)` the call passes on what it is given.
+                    if all(place_key(function, each) != place for each in call.args):
+                        found.append((place, function, call, None))
             for call in (
                 function.index.all(nodes.Call) if function.index.all(nodes.AddressOf) else ()
             ):
@@ -289,20 +319,13 @@ class Library:
             if len(freeing) > 1 and not names & knowledge.STANDARD_RELEASERS:
                 emptiers |= freeing
             elif names & knowledge.STANDARD_RELEASERS:
-                functions = {
-                    function
-                    for role, function, _ in releases
-                    if role.releaser in knowledge.STANDARD_RELEASERS
-                }
-                emptiers.update(
-                    role.releaser for role, function, _ in releases if function in functions
-                )
+                emptiers |= names
         for place, function, call, out in self.fills:
             name = c_function_name(function, call)
             creator = function.callee(call)
             if name is None or creator is None or name in self._declared or may_release(name):
                 continue
-            is_named = _says(_CREATES, name)
+            is_named = may_create(name)
             if out is not None and not is_named and _is_struct(function, call.args[out]):
                 continue
             others = [
@@ -310,6 +333,8 @@ class Library:
             ]
             has_parent = any(_is_handle(each) for each in others)
             role = max(self.releases[place], key=lambda each: each[0].frees)[0]
+            if role.releaser == knowledge.RELEASE_BUFFER:
+                continue
             releaser = self._own_deallocator(creator, out) if role.releaser == "free" else None
             creators.setdefault(
                 name, Acquires(releaser or role.releaser, out, is_named and not has_parent)
@@ -339,6 +364,14 @@ class Library:
                     ):
                         return role.releaser
         return None
+
+
+def _releaser_names(creator: str) -> Iterator[str]:
+    """The creator's name with each opposite of its verb."""
+    for word in _WORD.finditer(creator):
+        for verb in _OPPOSITE_VERBS.get(word[0].lower(), ()):
+            spelt = verb.capitalize() if word[0][0].isupper() else verb
+            yield creator[: word.start()] + spelt + creator[word.end() :]
 
 
 def _released_places(function: FunctionScope, expr: nodes.Expr) -> list[Hashable]:

@@ -191,6 +191,9 @@ class Machine:
     def clobber(self, target: Resource, memory: Memory) -> None:
         """Code that is not followed may have written where a pointer points."""
         holder, prefix = target.place()
+        for freed in memory.released:
+            if freed.parent is holder and prefix and is_under(freed.path, prefix):
+                memory.slots.setdefault((holder, freed.path), None)
         for place in [
             each for each in memory.slots if each[0] is holder and is_under(each[1], prefix)
         ]:
@@ -339,8 +342,8 @@ class Machine:
             if is_repeat and (
                 first.role.frees
                 or (
-                    value.kind is Kind.ACQUIRED
-                    and role.releaser != knowledge.RELEASE_BUFFER
+                    value.acquired_by is not None
+                    and role.releaser == value.acquired_by.releaser != knowledge.RELEASE_BUFFER
                     and value not in memory.escaped
                 )
             ):
@@ -360,8 +363,8 @@ class Machine:
         if not is_standard or role.releaser == knowledge.DELETE:
             for _, held in list(memory.contents(value)):
                 memory.escape(held)
-        memory.duties.pop(value, None)
-        memory.released[value] = Release(step, role, memory.conditions, argument)
+        duty = memory.duties.pop(value, None)
+        memory.released[value] = Release(step, role, memory.conditions, argument, duty)
 
 
 def _is_mentioned(resource: Resource, memory: Memory) -> bool:

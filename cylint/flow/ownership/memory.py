@@ -44,6 +44,8 @@ class Step(Struct, frozen=True):
             return self.node.name
         span = self.span
         text = " ".join(self.function.source.text[span.start : span.end].split())
+        if isinstance(self.node, nodes.Call) and (len(text) > 60 or "( " in text):
+            return f"{Step(self.node.function, self.function).text}(...)"
         return text if len(text) <= 60 else f"{text[:57]}..."
 
 
@@ -170,6 +172,7 @@ class Release(Struct, frozen=True):
     conditions: dict[str, bool]
     # The expression for what is released, where this function does it itself.
     argument: nodes.Expr | None
+    duty: Duty | None
 
 
 class Store(Struct, frozen=True):

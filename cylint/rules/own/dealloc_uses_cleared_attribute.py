@@ -82,6 +82,10 @@ def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
     while isinstance(parent, nodes.Cast):
         parent = parents[parent]
     match parent:
+        case nodes.Call(function=nodes.Name(id="isinstance")):
+            pass
+        case nodes.Call() if isinstance(parents[parent], nodes.Raise):
+            return False
         case nodes.Attribute(name=name):
             # Emptying a container is what the collector has done already.
             return name != "clear" or not isinstance(function.type_of(use), types.PyType)

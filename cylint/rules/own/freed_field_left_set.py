@@ -10,6 +10,7 @@ from cylint.rules.own.shared import story
 from cylint.rules.registry import rule
 from cylint.semantic import types
 from cylint.syntax import nodes
+from cylint.syntax.walk import blocks
 
 
 @rule("OWN003")
@@ -85,6 +86,8 @@ def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
         is_pointer or types.is_integer(ctx.type_of(field))
     ):
         return None
+    if _is_emptied_next(field, statement, ctx):
+        return None
     empty = "NULL" if is_pointer else "0"
     edit = edits.insert_after(ctx, statement, f"{ctx.text(field)} = {empty}")
     # Code that goes on to test or compare the stale pointer would see another value.
@@ -99,6 +102,15 @@ def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
         is_pointer and left.alias is None and (not is_read_later or left.leaves_at is not None)
     )
     return Fix(f"Set `{ctx.text(field)}` to {empty}", (edit,), safe=is_safe)
+
+
+def _is_emptied_next(field: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> bool:
+    """Then the field gets the freed pointer back later on, and emptying it again cures nothing."""
+    siblings = (each for block in blocks(ctx.parent(statement) or statement) for each in block)
+    match next((each for each in siblings if each.at > statement.at), None):
+        case nodes.Assign(targets=targets, value=nodes.Constant() | nodes.Number()):
+            return spelling(field) in map(spelling, targets)
+    return False
 
 
 def _is_target(expr: nodes.Expr, ctx: Context) -> bool:

@@ -113,6 +113,7 @@ def _is_unbalanced(argument: nodes.Expr, ctx: Context, anywhere: bool) -> bool:
         isinstance(each, nodes.Call)
         and is_python_object(ctx.type_of(each))
         and ctx.type_of(each) is not types.OBJECT
+        and ctx.scope.callee(each) is None
         for each in sources
     )
     if is_made_here or not anywhere:
