@@ -58,6 +58,7 @@ class Parse:
             self.future_directives = {_future.print_function, _future.absolute_import}
         self.intern_ustring = sys.intern
         self.compile_time_expressions: list[RawNode] = []
+        _errors.init_thread()
         errors = _errors.hold_errors()
         try:
             self.scanner = _scanning.PyrexScanner(

@@ -11,7 +11,7 @@ from cylint.syntax.source import SourceFile
 
 _DOCSTRING = re.compile(r'\s*+([rRuU]?"_*"(?:(?:[ \t]|\\\n)*+[rRuU]?"_*")*+)[ \t]*(?=[\n;]|\Z)')
 _IN_PARENTHESES = re.compile(r'\s*+\(\s*+([rRuU]?"_*"(?:\s*+[rRuU]?"_*")*+)\s*+\)')
-_AS_NAME = re.compile(r"\w+(?:\s|\\)+as\b")
+_AS_NAME = re.compile(r"\w[\w.]*(?:\s|\\)+as\b")
 
 
 class StatementLowering(ExpressionLowering):
@@ -68,9 +68,7 @@ class StatementLowering(ExpressionLowering):
     def SingleAssignmentNode(self, raw: Raw) -> Stmt:
         if kind_of(raw.rhs) == "ImportNode":
             at, module = self.at(raw), raw.rhs.module_name.value
-            renamed = getattr(
-                raw.rhs, "is_import_as_name", raw.lhs.name != module.partition(".")[0]
-            )
+            renamed = _AS_NAME.match(self.source.skeleton, at)
             return nodes.Import(
                 at, [nodes.Alias(at, module, raw.lhs.name if renamed else None)], False
             )

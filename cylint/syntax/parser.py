@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from cylint.syntax import nodes
 from cylint.syntax.compile_time import restore_compile_time_statements
+from cylint.syntax.f_strings import realign_f_strings
 from cylint.syntax.limits import RECURSION_LIMIT, check_limits
 from cylint.syntax.lower_statements import StatementLowering
 from cylint.syntax.prepare import prepare
@@ -37,6 +38,7 @@ def parse(source: SourceFile) -> nodes.Module:
     expressions = [lowering.expr(each) for each in parsed.compile_time_expressions]
     vars(parsed).clear()  # Every raw node points back at it: this frees them without a collection.
     restore_compile_time_statements(source, body, directives, expressions)
+    realign_f_strings(source, body)
     return nodes.Module(0, doc, body, *_option_comments(source))
 
 
