@@ -3,16 +3,14 @@
 Each docstring is put on a Python stand-in of the same name and kind, with a page of its own.
 The comparison is then repeated on a copy that `--fix --unsafe-fixes` has been over.
 
-usage: python benchmarks/compare_sphinx.py [--config FILE] FOLDER...
+usage: python benchmarks/compare_sphinx.py [--config FILE] [FOLDER...]   (default: the corpus)
 """
 
 import argparse
 import ast
 import io
-import json
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 import warnings
@@ -21,15 +19,18 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from linting import lint
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
+from wheels import CORPUS, cython_files, folder_of
 
 from cylint.rules.rst.docstrings import Documented, owner_of
 from cylint.syntax.parser import parse
-from cylint.syntax.source import CYTHON_SUFFIXES, SourceFile
+from cylint.syntax.source import SourceError, SourceFile
 from cylint.syntax.walk import walk
 
 ESCAPE_RULE, PARAMETER_RULE = "RST001", "RST015"
+WARNING = re.compile(r"page(\d+).*?(?:WARNING|ERROR|CRITICAL): ([^\n\x1b]*)")
 
 
 class Docstring(NamedTuple):
@@ -41,9 +42,14 @@ class Docstring(NamedTuple):
 def docstrings(folder: Path) -> dict[tuple[Path, range], Docstring]:
     """By file and rows."""
     found = {}
-    for path in sorted(path for path in folder.rglob("*") if path.suffix in CYTHON_SUFFIXES):
-        source = SourceFile.decode(path, path.read_bytes())
-        for node in walk(parse(source)):
+    for path in cython_files(folder):
+        try:
+            source = SourceFile.decode(path, path.read_bytes())
+            tree = parse(source)
+        except SourceError as error:
+            print(f"{path.name}: left out: {error.message}")
+            continue
+        for node in walk(tree):
             if isinstance(node, Documented) and (doc := node.doc):
                 rows = range(source.position(doc.at)[0], source.position(doc.end)[0] + 1)
                 with warnings.catch_warnings(action="ignore"):
@@ -56,7 +62,7 @@ def docstrings(folder: Path) -> dict[tuple[Path, range], Docstring]:
 def stand_in(module: ModuleType, doc: Docstring) -> str:
     """The directive that documents the stand-in."""
 
-    def method(self): ...
+    def method(self: object) -> None: ...
 
     method.__doc__, method.__module__ = doc.value, module.__name__
     if doc.kind == "module":
@@ -67,12 +73,13 @@ def stand_in(module: ModuleType, doc: Docstring) -> str:
         setattr(module, doc.name, type(doc.name, (), members))
         return f"autoclass:: {module.__name__}::{doc.name}"
     kind, member = ("method", method) if doc.kind == "function" else ("property", property(method))
-    module.Holder = type("Holder", (), {doc.name: member, "__module__": module.__name__})
+    vars(module)["Holder"] = type("Holder", (), {doc.name: member, "__module__": module.__name__})
     return f"auto{kind}:: {module.__name__}::Holder.{doc.name}"
 
 
 def sphinx_messages(docs: list[Docstring]) -> dict[Docstring, list[str]]:
-    log, messages = io.StringIO(), {doc: [] for doc in docs}
+    log = io.StringIO()
+    messages: dict[Docstring, list[str]] = {doc: [] for doc in docs}
     with tempfile.TemporaryDirectory() as scratch:
         site = Path(scratch)
         (site / "conf.py").write_text('extensions = ["sphinx.ext.autodoc", "sphinx.ext.napoleon"]')
@@ -84,31 +91,21 @@ def sphinx_messages(docs: list[Docstring]) -> dict[Docstring, list[str]]:
             Sphinx(
                 site, site, site / "out", site / "trees", "dummy", None, None, log
             ).builder.read()
-    for number, message in re.findall(
-        r"page(\d+).*?(?:WARNING|ERROR|CRITICAL): (.*)", log.getvalue()
-    ):
-        messages[docs[int(number)]].append(message)
+    for page, message in WARNING.findall(log.getvalue()):
+        messages[docs[int(page)]].append(message)
     return messages
 
 
-def lint(folder: Path, *options: str) -> list[dict]:
-    command = [sys.executable, "-m", "cylint", "--no-cache", "--select=RST", "--output-format=json"]
-    done = subprocess.run([*command, *options], cwd=folder, capture_output=True, text=True)
-    if done.returncode not in (0, 1):
-        sys.exit(done.stderr)
-    return json.loads(done.stdout)
-
-
-def compare(folder: Path, options: list[str]) -> Counter:
-    before, findings, tally = docstrings(folder), defaultdict(list), Counter()
-    for each in lint(folder, *options):
-        if each["code"] != PARAMETER_RULE:
-            findings[folder / each["filename"]].append((each["location"]["row"], each["code"]))
-    lint(folder, *options, "--fix", "--unsafe-fixes")
+def compare(folder: Path, options: list[str]) -> Counter[str]:
+    """Changes the folder."""
+    before, findings, tally = docstrings(folder), defaultdict(list), Counter[str]()
+    for each in lint(folder, options):
+        findings[folder / each.path].append(each)
+    lint(folder, [*options, "--fix", "--unsafe-fixes"])
     after = docstrings(folder)
     messages = sphinx_messages(list({*before.values(), *after.values()}))
     for ((path, rows), doc), fixed in zip(before.items(), after.values(), strict=True):
-        codes = {code for row, code in findings[path] if row in rows}
+        codes = {each.code for each in findings[path] if each.line in rows} - {PARAMETER_RULE}
         verdict = "warned" if messages[doc] else "clean"
         is_reported = bool(codes if messages[doc] else codes - {ESCAPE_RULE})
         tally.update({verdict: 1, f"{verdict} and reported": is_reported})
@@ -124,17 +121,17 @@ def compare(folder: Path, options: list[str]) -> Counter:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--config", type=Path)
-    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("folders", nargs="*", type=Path)
     arguments = parser.parse_args()
-    options = ["--config", str(arguments.config.resolve())] if arguments.config else []
-    total = Counter()
-    for folder in arguments.folders:
+    options = ["--select=RST"]
+    if arguments.config:
+        options.append(f"--config={arguments.config.resolve()}")
+    total = Counter[str]()
+    for folder in arguments.folders or map(folder_of, CORPUS):
         with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(
-                shutil.copytree(folder, Path(scratch, "copy"), copy_function=shutil.copyfile)
-            )
-            subprocess.run(["chmod", "-R", "u+w", copy], check=True)
-            tally = compare(copy.resolve(), options)
+            copy = Path(scratch, "copy").resolve()
+            shutil.copytree(folder, copy, copy_function=shutil.copyfile)
+            tally = compare(copy, options)
         print(folder.name, dict(tally), flush=True)
         total.update(tally)
     print("total", dict(total))
