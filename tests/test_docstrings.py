@@ -136,6 +136,19 @@ def test_an_escape_is_reported_without_its_consequences(workspace):
     assert codes(workspace, function(f"Drain.\n\n    \\note_sync\n\n    {sections}")) == ["RST001"]
 
 
+def test_a_markdown_fence_is_reported_without_its_consequences(workspace):
+    code = "```python\n    for each in tanks:\n        drain(*each)\n\n    fill(**rates)\n    ```"
+    text = function(f"Drain.\n\n    {code}\n\n    Store *out.\n    ")
+    assert codes(workspace, text) == ["RST014", "RST003"]
+
+
+def test_a_wrapped_item_is_joined_even_before_a_capital(workspace):
+    item = "- The valve opens when the level falls below the mark that is set in"
+    workspace.write({"a.pyx": function(f"Drain.\n\n    {item}\n    Litres.\n    ")})
+    workspace.run("--fix", "--select", "RST")
+    assert f"{item}\n      Litres." in workspace.read("a.pyx")
+
+
 @pytest.mark.parametrize("suffix", ["pyx", "pxd", "pxi"])
 def test_every_kind_of_file(suffix, workspace):
     workspace.write({f"a.{suffix}": 'cdef class Tank:\n    """Holds *water."""\n    pass\n'})

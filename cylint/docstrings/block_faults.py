@@ -32,6 +32,8 @@ _BLOCK_START = re.compile(
     r"|(?P<field_list>:\w[^:`]*: +(?=\S))|(?P<directive>\.\. ))"
 )
 _NAPOLEON_FIELD = re.compile(r" *:(?:param|type|raises|keyword|kwtype)\b")
+# A line of this length was more likely wrapped than ended.
+_WRAPPED = 60
 _UNINDENT = " ends without a blank line"
 
 
@@ -215,7 +217,9 @@ class _Layout:
         else:
             margin = self.indent(line - 1) + (4 if marker else 0)
         continues = not previous.endswith((".", "!", "?")) and (
-            self.lines[line].lstrip()[:1].islower() or not previous[-1].isalnum()
+            self.lines[line].lstrip()[:1].islower()
+            or not previous[-1].isalnum()
+            or len(previous) >= _WRAPPED
         )
         if block.endswith("list") and block != "definition list":
             continues = continues or self.indent(line) > self.indent(line - 1)

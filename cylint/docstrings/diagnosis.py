@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cylint.docstrings import block_faults, inline_faults, numpydoc
 from cylint.docstrings.autodoc import Prepared
-from cylint.docstrings.faults import AnyFault, Repair
+from cylint.docstrings.faults import AnyFault, InvalidMarkup, Repair
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.precheck import is_valid
 from cylint.docstrings.rendering import Rendering
@@ -17,6 +17,7 @@ from cylint.docstrings.rendering import Rendering
 _TRIAL_CHARACTERS = 200_000
 _MAX_TRIALS = 30
 _DOCTEST = re.compile(r">>> .*+(?:\n[ \t]*+\S.*+)*+")
+_FENCE = re.compile(r"^[ \t]*+(```[\w+-]*+)[ \t]*+$", re.MULTILINE)
 
 
 def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
@@ -28,6 +29,8 @@ def diagnose(docstring: Prepared, options: DocstringOptions) -> list[AnyFault]:
         faults.append(replace(fault, repair=trials.best(candidates)))
     examples = [range(each.start() + 1, each.end()) for each in _DOCTEST.finditer(page.value)]
     faults = [_careful_with(examples, fault) for fault in faults]
+    fences = [each.span(1) for each in _FENCE.finditer(page.value)]
+    faults = [_blame_fence(fences, fault) for fault in faults]
     if options.style == "auto":
         faults = numpydoc.without_accepted(faults, docstring)
     # Several complaints may have one cause.
@@ -52,6 +55,15 @@ def _careful_with(examples: list[range], fault: AnyFault) -> AnyFault:
     repair = fault.repair
     if repair and any(change.start in each for change in repair.changes for each in examples):
         return replace(fault, repair=replace(repair, safe=False))
+    return fault
+
+
+def _blame_fence(fences: list[tuple[int, int]], fault: AnyFault) -> AnyFault:
+    """What goes wrong between two Markdown fences has them for its cause."""
+    for opening, closing in zip(fences[::2], fences[1::2], strict=False):
+        if opening[0] <= fault.start < closing[1]:
+            advice = 'write "::" and indent the code'
+            return InvalidMarkup(*opening, f"A Markdown fence is not reStructuredText: {advice}")
     return fault
 
 

@@ -12,7 +12,8 @@ def invalid_markup(fault: InvalidMarkup, ctx: Context) -> Iterator[Finding]:
     """A docstring has a fault that no other rule of this family names.
 
     These are Sphinx's rarer warnings, such as a link target defined twice, a footnote that nothing
-    cites, or text with two roles.
+    cites, or text with two roles. A Markdown code fence is reported once, for all the warnings
+    that its content causes.
 
     Bad:
         def drain(int tank):

@@ -11,6 +11,7 @@ _OPENERS = {
     "|": ("`|`", "a substitution"),
     "`": ("a backtick", "markup"),
     "``": ("a double backtick", "code"),
+    "```": ("a triple backtick", "code"),
     "_`": ("an underscore with a backtick", "a link target"),
 }
 
