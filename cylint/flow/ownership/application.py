@@ -132,7 +132,12 @@ class Application:
         return {
             place: self._merged_write(place, options, len(cases), targets)
             for place, options in found.items()
+            # A case that hands out a pointer into a field is one that leaves the field alone.
+            if len(options) == len(cases) or self._present_value(place) not in targets
         }
+
+    def _present_value(self, place: Place) -> Value:
+        return self.memory.slots.get(place, place[0].derived.get(place[1]))
 
     def _merged_write(
         self, place: Place, options: list[tuple[Value, Store]], cases: int, targets: set[Resource]

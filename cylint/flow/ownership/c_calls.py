@@ -376,6 +376,9 @@ class CCalls:
             ):
                 state.escaped |= {value}
             is_read_only = _is_read_only(callee, position)
+            is_subject = position == 0 and (is_alone or not keeps) and not self._may_wrap(call)
+            if value.position is not None and may_keep and not is_subject:
+                state.escaped |= {value}  # Our caller's block is lent on.
             for resource in state.reachable([value]) & state.duties.keys() if state.duties else ():
                 if state.duties[resource] is Duty.UNCONFIRMED:
                     self.machine.confirm(resource, state)
@@ -384,17 +387,15 @@ class CCalls:
                     resource.acquired_by.releaser
                     not in knowledge.STANDARD_RELEASERS - knowledge.STREAM_RELEASERS
                 )
-                is_subject = (
+                is_worked_on = (
                     is_handle
-                    and position == 0
-                    and (is_alone or not keeps)
+                    and is_subject
                     and not may_release(name)
-                    and not self._may_wrap(call)
                     and not (callee and _takes_callback(callee))
                 )
                 is_direct = resource in value.enclosing
                 is_in_place = state.slots.get(value.place(CONTENTS)) is resource
-                if (is_subject and (is_direct or is_in_place)) or (
+                if (is_worked_on and (is_direct or is_in_place)) or (
                     is_direct and is_read_only and not may_keep
                 ):
                     continue
@@ -411,7 +412,7 @@ class CCalls:
         """Whether the result may take the place of the first argument, or take it over."""
         result = self.function.type_of(call)
         return isinstance(result, types.Pointer) and (
-            may_create(called_name(call)) or result == self.function.type_of(call.args[0])
+            may_create(called_name(call)) or result in map(self.function.type_of, call.args[:1])
         )
 
     def _clobber_lent(self, target: Resource, state: Memory) -> None:
