@@ -34,3 +34,40 @@ def test_a_width_that_is_wrong_on_one_platform_says_which(workspace):
     workspace.write({"a.pyx": cast})
     (finding,) = workspace.findings("--select", "ATT")
     assert finding["message"].endswith("8 bytes against 4 on 64-bit Windows")
+
+
+NODE = "cdef class Node:\n    def show(self):\n        return self.title, self.colour\n"
+
+
+def test_a_python_subclass_supplies_what_it_defines(workspace):
+    heir = "class Page(core.Node):\n    def __init__(self):\n        self.title = ''\n"
+    workspace.write({"site/__init__.py": "", "site/core.pyx": NODE, "site/web/page.py": heir})
+    (finding,) = workspace.findings("--select", "ATT007")
+    assert "`colour`" in finding["message"]
+
+
+def test_a_change_to_a_python_subclass_is_seen_through_the_cache(workspace):
+    workspace.write({"core.pyx": NODE, "page.py": "class Page:\n    title = 0\n    colour = 0\n"})
+    assert len(workspace.findings("--select", "ATT007")) == 2
+    workspace.write({"page.py": "class Page(Node):\n    title = 0\n    colour = 0\n"})
+    assert workspace.findings("--select", "ATT007") == []
+    workspace.write({"page.py": "class Page(Node):\n    title = 0\n"})
+    assert len(workspace.findings("--select", "ATT007")) == 1
+
+
+def test_a_class_that_lacks_many_names_is_a_mixin(workspace):
+    workspace.write({"a.pyx": NODE.replace("self.title", ", ".join(f"self.{c}" for c in "abcde"))})
+    assert workspace.findings("--select", "ATT007") == []
+
+
+def test_a_pxd_that_the_build_renames_leaves_the_attributes_unknown(workspace):
+    workspace.write({"a.pyx": NODE, "a.source.pxd": "cdef class Node:\n    cdef title, colour\n"})
+    assert workspace.findings("--select", "ATT007") == []
+
+
+def test_an_opaque_struct_may_be_completed_elsewhere(workspace):
+    declared = 'cdef extern from "a.h":\n    struct handle\n    ctypedef handle* handle_t\n'
+    completed = 'cdef extern from "a.h":\n    struct handle:\n        int size\n'
+    use = "cdef int size_of(handle_t item):\n    return item.size\n"
+    workspace.write({"a.pxd": declared, "a.pyx": completed + use})
+    assert workspace.findings("--select", "ATT008") == []

@@ -86,6 +86,8 @@ def _table_fallback(dispatch: Dispatch) -> Fallback:
 
 
 def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
+    if _repeats_a_call(dispatch, value):
+        return Fallback.WORKS
     if _is_placeholder(dispatch, without_casts(value)):
         return Fallback.PLACEHOLDER
     if dispatch.subject and isinstance(value, nodes.Call):
@@ -98,6 +100,15 @@ def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
         if subject in map(shape, arguments):
             return Fallback.DELEGATES
     return Fallback.WORKS
+
+
+def _repeats_a_call(dispatch: Dispatch, value: nodes.Expr) -> bool:
+    """Whether the default passes the subject to a function just as one of the arms does."""
+    if not isinstance(value, nodes.Call) or dispatch.subject is None:
+        return False
+    statements = (each for arm in dispatch.arms for each in arm.body)
+    calls = (each.value for each in statements if isinstance(each, nodes.ExprStatement))
+    return shape(dispatch.subject) in map(shape, value.args) and shape(value) in map(shape, calls)
 
 
 def _is_placeholder(dispatch: Dispatch, value: nodes.Expr) -> bool:

@@ -1,5 +1,6 @@
 """Whether the attributes of a cdef class's instances can be listed, and which they are."""
 
+import glob
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -12,6 +13,7 @@ from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name
 
 _MOST_FORGOTTEN = 3
+_MOST_MISTAKEN = 5
 _HOOKS = ("__dict__", "__getattr__", "__getattribute__", "__setattr__")
 
 
@@ -45,11 +47,18 @@ def is_closed(cls: Class) -> bool:
 def _is_whole(module: Module) -> bool:
     interface = module.interface
     if interface is None:
-        has_broken_pxd = module.find_file(search.companions(module.path, ".pxd")) is not None
-        return not has_broken_pxd and not module.has_missing_include
+        return not module.has_missing_include and not module.project.shared(_has_unread_pxd, module)
     return not (
         module.has_missing_include or interface.has_missing_include or interface.source.is_template
     )
+
+
+def _has_unread_pxd(module: Module) -> bool:
+    """One that is broken, or that the build renames: `a.in.pxd` for `a.pyx`, or the reverse."""
+    path = module.path
+    stem = path.name.partition(".")[0]
+    renamed = sorted(path.parent.glob(f"{glob.escape(stem)}.*pxd*"))
+    return module.find_file([*search.companions(path, ".pxd"), *renamed]) is not None
 
 
 def is_abstract(cls: Class) -> bool:
@@ -60,6 +69,9 @@ def is_abstract(cls: Class) -> bool:
     initialisers = (each for each in _methods(cls) if each.name in ("__init__", "__cinit__"))
     assigned = {target.name for each in initialisers for target in _own_stores(each)}
     if len(assigned - member_names(cls)) > _MOST_FORGOTTEN:
+        return True
+    used = {node.name for each in _methods(cls) for node in _own_attributes(each)}
+    if sum(not each.endswith("__") for each in used - member_names(cls)) > _MOST_MISTAKEN:
         return True
     methods: dict[str, nodes.FunctionDef] = {}
     for method in _methods(cls):
@@ -142,5 +154,10 @@ def _stores(method: FunctionScope) -> list[nodes.Attribute]:
     return sorted(found, key=lambda each: each.at)
 
 
-def _own_stores(method: FunctionScope) -> Iterator[nodes.Attribute]:
-    return (each for each in _stores(method) if method.resolve(each.value) is method.self_parameter)
+def _own_stores(method: FunctionScope) -> set[nodes.Attribute]:
+    return _own_attributes(method).intersection(_stores(method))
+
+
+def _own_attributes(method: FunctionScope) -> set[nodes.Attribute]:
+    instance, found = method.self_parameter, method.index.all(nodes.Attribute)
+    return {each for each in found if instance and method.resolve(each.value) is instance}

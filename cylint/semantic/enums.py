@@ -18,10 +18,10 @@ _ENUM_BASE = re.compile(r"(Enum|Flag)$")
 # These are matched against a member's name without the prefix that the members share.
 _COUNTS_THE_REST = re.compile(
     r"(.*_)?(MAX|COUNT|LAST|END|NB|NUM|TOTAL|SENTINEL|MAX_(ID|VAL|VALUE|TYPE|CODE)|LAST_[A-Z]+)"
-    r"|(.*_)?(NUM|NUMBER_OF|NB|NR)_.*|N_.*"
+    r"|(.*_)?(NUM|NUMBER_OF|NB|NR)_.*|N_.*|N[B-DF-HJ-NP-TV-XZ][A-Z]+S"
 )
 _PADDING = re.compile(
-    r"(.*_)?(FORCE_(U?INT|DWORD|SIZE|32).*|MAX_ENUM|RESERVED(_\d+)?|UNUSED(_\d+)?)"
+    r"(.*_)?(FORCE_(U?INT|DWORD|SIZE|32).*|MAX_ENUM|DO_NOT_USE|RESERVED(_\d+)?|UNUSED(_\d+)?)"
 )
 _NO_CASE = re.compile(
     r"(.*_)?(UNKNOWN|INVALID|UNDEFINED|UNSPECIFIED|UNINITIALI[SZ]ED|UNSUPPORTED|UNSET|NOT_SET)"

@@ -103,12 +103,14 @@ def _questions(index: NodeIndex) -> dict[tuple[str, str | None], list[nodes.Expr
 
 def closest(name: str, candidates: Iterable[str]) -> str | None:
     """The name that was probably meant."""
-    plain = {_plain(each): each for each in sorted(candidates, reverse=True) if each != name}
-    matches = get_close_matches(_plain(name), plain, n=1, cutoff=0.8)
+    plain = {
+        plain_spelling(each): each for each in sorted(candidates, reverse=True) if each != name
+    }
+    matches = get_close_matches(plain_spelling(name), plain, n=1, cutoff=0.8)
     return plain[matches[0]] if matches else None
 
 
-def _plain(name: str) -> str:
+def plain_spelling(name: str) -> str:
     return name.replace("_", "").lower()
 
 

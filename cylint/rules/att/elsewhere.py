@@ -1,11 +1,12 @@
 """The members that code near a dispatch deals with, so that the dispatch need not."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
 from cylint.flow.dispatch import Dispatch
 from cylint.rules.att.dispatches import dispatches_in
 from cylint.rules.context import Context
-from cylint.semantic.enums import Enumeration, member_of
+from cylint.semantic.enums import Enumeration, Member, member_of
 from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
@@ -21,6 +22,27 @@ def handled_elsewhere(dispatch: Dispatch, ctx: Context) -> set[Hashable]:
     outer = [each for each in ctx.ancestors(dispatch.node) if isinstance(each, nodes.If)]
     tests = [branch.test for each in outer for branch in each.branches]
     return named | values_named(ctx.scope, walk(*tests), enumeration)
+
+
+def is_shared_out(dispatch: Dispatch, missing: list[Member], ctx: Context) -> bool:
+    """Whether another function takes just the rest, as a writer does beside a reader."""
+    rest = {each.value for each in missing}
+    if len(rest) < 2:
+        return False
+    return any(
+        rest <= other.handled.keys()
+        and len(other.handled.keys() & dispatch.handled.keys()) * 2 < len(dispatch.handled)
+        for other in ctx.project.shared(_dispatches_by_enum, ctx.module)[dispatch.enumeration]
+    )
+
+
+def _dispatches_by_enum(module: Scope) -> dict[Enumeration, list[Dispatch]]:
+    found = defaultdict(list)
+    for function in functions_and_methods(module):
+        for each in dispatches_in(function, function.index):
+            if len(each.arms) > 1:
+                found[each.enumeration].append(each)
+    return found
 
 
 def _guarded_values(scope: Scope, index: NodeIndex, enumeration: Enumeration) -> set[Hashable]:

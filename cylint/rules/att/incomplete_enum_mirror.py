@@ -9,6 +9,7 @@ from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.enums import Member, enumeration_of, member_of
 from cylint.syntax import nodes
+from cylint.syntax.walk import dotted_name
 
 _LEAST_SHARE = 0.7
 _LEAST_COUNT = 3
@@ -109,10 +110,10 @@ def _members(node: Mirror, ctx: Context) -> Sequence[Member]:
 
 
 def _named_values(node: nodes.Dict | nodes.If) -> list[nodes.Expr | None]:
-    """What each entry gives, if all are chosen by a string."""
+    """What each entry gives, if all are chosen by a string and there is no default member."""
     if isinstance(node, nodes.Dict):
         return [each.value if isinstance(each.key, nodes.String) else None for each in node.items]
-    if len(node.branches) < _LEAST_COUNT:
+    if len(node.branches) < _LEAST_COUNT or dotted_name(result_of(node.orelse) or node):
         return []
     return [result_of(each.body) if _tests_a_name(each.test) else None for each in node.branches]
 

@@ -4,7 +4,7 @@ from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
 from cylint.flow.fallback import fallback_of
 from cylint.rules.att.dispatches import head_span, twins
-from cylint.rules.att.elsewhere import handled_elsewhere
+from cylint.rules.att.elsewhere import handled_elsewhere, is_shared_out
 from cylint.rules.att.oversight import is_oversight
 from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
@@ -65,7 +65,8 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
         A last member that counts the others (`_MAX`, `_COUNT`, `NUM_OPTIONS`), and members
         such as `UNKNOWN` or `NONE`. Aliases of a listed value, and members that the header no
         longer has. Bit flags. Tests for a small
-        subset. A member that the function deals with in another place. A default that does
+        subset. A member that the function deals with in another place. Members that
+        a second function takes, if it lists few of the others. A default that does
         the work of the one member left, or passes the value on. A translation that already
         uses every member of the other enum. A gap in the middle of the enum, when the default
         is an implicit None or real work; several such gaps, when the default is
@@ -86,7 +87,7 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     if not missing or not is_oversight(dispatch, fallback, missing):
         return
     names = [each.name for each in _confirmed_by_header(dispatch, missing, ctx)]
-    if not names:
+    if not names or is_shared_out(dispatch, missing, ctx):
         return
     yield Finding(
         head_span(ctx.source, dispatch.node),

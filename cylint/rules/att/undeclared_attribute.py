@@ -7,6 +7,7 @@ from cylint.rules.att.attributes import (
     closest,
     is_probed,
     is_store,
+    plain_spelling,
     questions_about,
     rename,
 )
@@ -22,6 +23,7 @@ from cylint.semantic.attributes import (
     stores_of,
     subclasses,
 )
+from cylint.semantic.distant_heirs import distant_heir_may_supply
 from cylint.semantic.symbols import Class, Function
 from cylint.syntax import nodes
 from cylint.syntax.ranges import header_end, suite_end
@@ -53,8 +55,9 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
 
     Not reported:
         Classes with `__dict__`, `__getattr__` or a base that is not a resolved cdef class.
-        Names that a subclass in the class's module or in this one supplies. Base classes
-        with abstract methods, unless only underscores are wrong. Templates. Uses beside a
+        Names that a subclass supplies, also one in another Cython or Python file of the project.
+        Base classes with abstract methods or with many undeclared names, unless only
+        underscores are wrong. Templates. Uses beside a
         `hasattr` or `isinstance` test of the object, or under `except AttributeError`.
 
     Fix:
@@ -80,6 +83,10 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     if meant and is_store(node, ctx) and _stores_too(meant, ctx):
         meant = None
     if ctx.project.shared(is_abstract, cls) and (meant or "").strip("_") != name.strip("_"):
+        return
+    is_respelt = meant is not None and plain_spelling(meant) == plain_spelling(name)
+    may_be_inherited = cls.node.is_cdef and not is_respelt
+    if may_be_inherited and ctx.project.shared(distant_heir_may_supply, cls, name, ctx.module):
         return
     fix = rename(node, meant, ctx) if meant else None
     if fix is None and cls.node.is_cdef and stores[:1] == [node]:

@@ -37,6 +37,7 @@ def undeclared_struct_member(access: UnknownMember, ctx: Context) -> Iterator[Fi
 
     Not reported:
         The methods of a dict, such as `box.items()`, which do work on the converted struct.
+        A struct that is declared without a body, since another file may complete it.
 
     Fix:
         Unsafe: renames the use to the closest member, adds the path to a nested member of that
@@ -45,7 +46,7 @@ def undeclared_struct_member(access: UnknownMember, ctx: Context) -> Iterator[Fi
     node, struct = access.node, access.struct
     if hasattr(dict, node.name) and not isinstance(ctx.type_of(node.value), Pointer):
         return
-    if struct.source.is_template or not node.name.isidentifier():
+    if struct.node.members is None or struct.source.is_template or not node.name.isidentifier():
         return
     fix = None
     outer = ctx.parent(node)

@@ -8,6 +8,8 @@ from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
 
 _INTERRUPTS = {"KeyboardInterrupt", "SystemExit", "GeneratorExit"}
+# A callee raises these, or rejects a NULL argument, only when its caller is wrong.
+_MISUSES = {"AssertionError", "NotImplementedError"}
 
 
 def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, depth: int) -> bool:
@@ -27,7 +29,20 @@ def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, dept
         case nodes.Name(id=name) if function.lookup(name) in function.parameters:
             return depth > 0
         case nodes.Call(function=kind) | kind:
-            return depth > 1 and dotted_name(kind) == "MemoryError"
+            if dotted_name(kind) == "MemoryError":
+                return depth > 1
+            is_misuse = dotted_name(kind) in _MISUSES or _rejects_null_argument(function, around[0])
+            return depth > 0 and is_misuse
+
+
+def _rejects_null_argument(function: FunctionScope, holder: nodes.Node) -> bool:
+    match holder:
+        case nodes.Branch(
+            test=nodes.Compare(op="==" | "is", left=tested, right=nodes.Constant(value="NULL"))
+        ):
+            variable = function.resolve(tested)
+            return any(each is variable and not each.values for each in function.parameters)
+    return False
 
 
 def _ancestors(function: FunctionScope, node: nodes.Node) -> Iterator[nodes.Node]:

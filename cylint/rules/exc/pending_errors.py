@@ -12,7 +12,7 @@ from cylint.semantic.enums import words
 from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import blocks, dotted_name, walk
+from cylint.syntax.walk import blocks, dotted_name, integer_value, walk
 
 # How many statements back to look in each block.
 _REACH = 12
@@ -73,6 +73,9 @@ def _may_not_return(statement: nodes.Stmt, ctx: Context) -> bool:
     match statement:
         case nodes.Raise() | nodes.Assert(test=nodes.Constant() | nodes.Number()):
             return True
+        case nodes.While(test=test, body=body):
+            is_endless = integer_value(test) or getattr(test, "value", None) == "True"
+            return bool(is_endless) and nodes.Break not in map(type, walk(*body))
         case nodes.With(body=[*_, last]):
             return _may_not_return(last, ctx)
         case nodes.If(orelse=[_, *_]):

@@ -48,6 +48,7 @@ def raising_callback(cast: nodes.Cast, ctx: Context) -> Iterator[Finding]:
     Not reported:
         A callback type, or a receiving function, that is declared with an `except` clause. A
         module that calls `PyErr_Occurred`. Slots of Python's own API, which expects exceptions.
+        A type with no parameters, which only stores a function until it is cast back.
     """
     operand = cast.operand
     while isinstance(operand, nodes.Cast | nodes.AddressOf):
@@ -56,8 +57,9 @@ def raising_callback(cast: nodes.Cast, ctx: Context) -> Iterator[Finding]:
     if not isinstance(callback, Function) or callback.extern or not propagates(callback):
         return
     match ctx.type_of(cast):
-        case Pointer(target=Signature(node=nodes.FunctionType(exception="noexcept" | ""))):
-            pass
+        case Pointer(target=Signature(node=nodes.FunctionType(exception="noexcept" | "")) as kind):
+            if callback.signature.parameters and not kind.parameters:
+                return
         case _:
             return
     if not _goes_to_unaware_c(cast, ctx) or "PyErr_Occurred" in ctx.source.skeleton:

@@ -37,7 +37,8 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
         A callee that reaches no `raise` statement within three calls. Places where printing
         is all that is left: `assert` and checks under a debug switch, `KeyboardInterrupt` or
         `SystemExit` passed on, a call in an `except` block, a callee that raises the exception
-        it is given, and `MemoryError` more than one call away.
+        it is given, and `MemoryError` more than one call away. A callee's checks of its own
+        caller: `NotImplementedError`, `AssertionError`, or a `raise` for a NULL argument.
     """
     function = ctx.function
     if function is None or not _may_be_noexcept(definition, ctx):

@@ -1,0 +1,69 @@
+"""Subclasses in files that no cimport leads to, such as .py files. This reads text only."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cylint.semantic.attributes import subclasses
+from cylint.semantic.project import Project
+from cylint.semantic.scopes import Module
+from cylint.semantic.symbols import Class
+
+_SUFFIXES = (".py", ".pyx", ".pxd", ".pxi")
+_PACKAGE_MARKERS = ("__init__.py", "__init__.pxd")
+_PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
+_BASES = re.compile(rb"class \w+\(([^)]{1,1000})\)")
+
+
+def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
+    """Whether other files of the project derive from the class, and define the name."""
+    project = user.project
+    own = {*user.files, *(user.interface.files if user.interface else ())}
+    texts = project.shared(_texts, project, _root(user))
+    heirs = project.shared(_files_by_base, project, _root(user))
+    family = (each.name.strip("_") for each in (cls, *subclasses(cls, user)))
+    heir = next((path for base in family for path in heirs.get(base, ()) if path not in own), None)
+    word = re.escape(name.encode())
+    definition = re.compile(rb"(?:def |property |self\.|\n[ \t]+)%b *[(:=]" % word)
+    sources = (path for path, text in texts.items() if path not in own and definition.search(text))
+    if heir and (source := next(sources, None)):
+        user.consulted |= {heir, source}
+        return True
+    user.consulted |= texts.keys()
+    return False
+
+
+def _root(module: Module) -> tuple[Path, bool]:
+    """The project or the outermost package, and whether to search below it."""
+    folders = module.path.parents
+    for markers, candidates in ((_PROJECT_MARKERS, folders), (_PACKAGE_MARKERS, folders[::-1])):
+        for folder in candidates:
+            if any(os.path.exists(folder / each) for each in markers):
+                return folder, True
+    return folders[0], False
+
+
+def _paths(root: Path, is_deep: bool) -> Iterator[Path]:
+    for folder, below, files in os.walk(root):
+        is_entered = is_deep and "pyvenv.cfg" not in files
+        below[:] = sorted(each for each in below if is_entered and not each.startswith("."))
+        yield from (Path(folder, each) for each in sorted(files) if each.endswith(_SUFFIXES))
+
+
+def _texts(project: Project, root: tuple[Path, bool]) -> dict[Path, bytes]:
+    texts = {}
+    for path in filter(project.exists, _paths(*root)):
+        with suppress(OSError):
+            texts[path] = project.read(path)
+    return texts
+
+
+def _files_by_base(project: Project, root: tuple[Path, bool]) -> dict[str, list[Path]]:
+    """Underscores are dropped, for `from ._core import Node as _Node`."""
+    found: dict[str, list[Path]] = {}
+    for path, text in project.shared(_texts, project, root).items():
+        for base in set(re.findall(rb"\w+", b" ".join(_BASES.findall(text)))):
+            found.setdefault(base.decode().strip("_"), []).append(path)
+    return found
