@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from cylint.engine.errors import UsageError, describe
 from cylint.engine.writing import write_file
 
 VERSION = 1
+_NAME = re.compile(r"[\w.]+")
 
 
 class Entry(Struct, frozen=True, order=True, omit_defaults=True):
@@ -96,8 +98,22 @@ def _root(entries: list[Entry], files: Collection[Path], likely: Sequence[Path])
     return max([*preferred, *sorted(candidates)], key=files_found, default=likely[-1])
 
 
-def _take(available: Counter[Entry], entry: Entry, with_source: bool) -> bool:
-    key = entry if with_source else replace(entry, source="")
+def _without_source(entry: Entry) -> Entry:
+    return replace(entry, source="")
+
+
+def _without_code(entry: Entry) -> Entry:
+    """A generator may respell a statement that the message quotes. A quoted name must stay."""
+    parts = entry.message.split("`")
+    parts[1::2] = (each if _NAME.fullmatch(each) else "" for each in parts[1::2])
+    return replace(entry, message="`".join(parts), source="")
+
+
+# What two entries must share to match. The closest pairs are made first.
+_LIKENESSES: tuple[Callable[[Entry], Entry], ...] = (replace, _without_source, _without_code)
+
+
+def _take(available: Counter[Entry], key: Entry) -> bool:
     available[key] -= 1
     return available[key] >= 0
 
@@ -111,13 +127,13 @@ class Baseline:
         """Each entry excuses one finding or item, so one more of the same is new."""
         open_entries = [_entries(each, self.root) for each in diagnostics]
         unmatched = self._entries
-        for exact in (True, False):
-            available = Counter(each if exact else replace(each, source="") for each in unmatched)
+        for likeness in _LIKENESSES:
+            available = Counter(map(likeness, unmatched))
             open_entries = [
-                [entry for entry in listed if not _take(available, entry, exact)]
+                [entry for entry in listed if not _take(available, likeness(entry))]
                 for listed in open_entries
             ]
-            unmatched = [entry for entry in unmatched if _take(available, entry, exact)]
+            unmatched = [entry for entry in unmatched if _take(available, likeness(entry))]
         new = [
             _stressing([entry.item for entry in remaining], diagnostic)
             for diagnostic, remaining in zip(diagnostics, open_entries, strict=True)

@@ -37,6 +37,15 @@ def test_entries_survive_regeneration(known):
     assert "Baseline: 4 known findings, 0 stale entries." in result.stdout
 
 
+def test_a_quoted_statement_may_change_but_not_a_quoted_name(toys):
+    toys.write({"a.pyx": 'say("`self.a`", "`a = malloc(1)`")'})
+    toys.run("--write-baseline", "known.json")
+    toys.write({"a.pyx": 'say("`self.a`", "`a = c_malloc(1)`")'})
+    assert toys.places(*WITH_BASELINE) == []
+    toys.write({"a.pyx": 'say("`self.b`", "`a = malloc(1)`")'})
+    assert toys.places(*WITH_BASELINE) == [("a.pyx", 1)]
+
+
 def test_another_working_directory_or_checkout(known, monkeypatch, tmp_path_factory):
     copy = tmp_path_factory.mktemp("elsewhere") / "checkout"
     shutil.copytree(known.root, copy)

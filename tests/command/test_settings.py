@@ -36,6 +36,16 @@ def test_the_command_line_overrides_the_file(toys):
     assert toys.places("--config", "ignore = ['TOY002']") == [("a.pyx", 1)]
 
 
+def test_include_directories(workspace):
+    cast = "cdef void* f(amount_t amount):\n    return <void*><size_t>amount\n"
+    workspace.write({"src/a.pyx": f"from units cimport amount_t\n{cast}"})
+    workspace.write({"vendor/units.pxd": "ctypedef double amount_t\n"})
+    assert workspace.places() == []
+    assert workspace.places("-I", "vendor") == [("src/a.pyx", 3)]
+    workspace.write({"src/cylint.toml": 'include-dirs = ["../vendor"]'})
+    assert workspace.places() == [("src/a.pyx", 3)]
+
+
 def test_per_file_ignores(toys):
     toys.write({"cylint.toml": '[per-file-ignores]\n"old/*" = ["TOY001"]\n"!*.pyx" = ["risky"]'})
     toys.write({"old/a.pyx": MIXED, "b.pxi": MIXED})
