@@ -108,7 +108,7 @@ def compare(folder: Path, options: list[str]) -> Counter[str]:
         codes = {each.code for each in findings[path] if each.line in rows} - {PARAMETER_RULE}
         verdict = "warned" if messages[doc] else "clean"
         is_reported = bool(codes if messages[doc] else codes - {ESCAPE_RULE})
-        tally.update({verdict: 1, f"{verdict} and reported": is_reported})
+        tally.update({verdict: 1, f"{verdict} and reported": int(is_reported)})
         if is_reported != bool(messages[doc]):
             print(f"{path.name}:{rows.start}: Sphinx {messages[doc]}, cylint {sorted(codes)}")
         old, new = Counter(messages[doc]), Counter(messages[fixed])

@@ -110,6 +110,12 @@ def test_a_fragment_alone_is_judged_with_all_of_its_includers(workspace):
     assert messages(workspace, "GEN001", "--no-cache", "part.pxi") == []
 
 
+def test_a_cimport_that_the_pxd_gets_by_a_star_may_be_unused(workspace):
+    files = {"a.pyx": "from b cimport level\n", "a.pxd": "from b cimport *\n"}
+    workspace.write({**files, "b.pxd": "cdef int level\n"})
+    assert messages(workspace, "GEN001") == ["`level` is cimported but never used"]
+
+
 def test_a_variable_typed_by_a_decorator_keeps_its_name(workspace):
     text = "cimport cython\n@cython.locals(i=int)\ndef f(x):\n    for i in x:\n        f(x)\n"
     assert fixed(workspace, text) == text

@@ -44,8 +44,11 @@ def ignored_inline(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findin
     name = ctx.name_span(function)
     keyword = _INLINE.search(ctx.source.skeleton, ctx.source.line_start(function.at), name.start)
     edit = keyword and Edit(Span(name.path, *keyword.span()), "")
+    span = Span(name.path, keyword.start(), keyword.start() + len("inline")) if keyword else name
+    if function.decorators:  # `# no-cython-lint` comments stand on the first
+        span = Span(span.path, ctx.span(function).start, span.end)
     yield Finding(
-        Span(name.path, keyword.start(), keyword.start() + len("inline")) if keyword else name,
+        span,
         f"`{function.name}` is not inlined in the modules that cimport it",
         help="move the body to the .pxd, or remove `inline`",
         related=(Related(declared.span, "declared here"),),

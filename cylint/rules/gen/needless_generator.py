@@ -55,7 +55,7 @@ def needless_generator(inner: nodes.Comprehension, ctx: Context) -> Iterator[Fin
 
 
 def _is_pair(element: nodes.Node) -> bool:
-    items = element.items if isinstance(element, nodes.Tuple) else []
+    items = element.items if isinstance(element, nodes.Tuple | nodes.List) else []
     return len(items) == 2 and not any(isinstance(each, nodes.Starred) for each in items)
 
 
@@ -72,7 +72,7 @@ def _rebracket(call: nodes.Call, inner: nodes.Node, kind: str, ctx: Context) -> 
 
 
 def _pair_as_item(pair: nodes.Node, ctx: Context) -> list[Edit]:
-    assert isinstance(pair, nodes.Tuple)
+    assert isinstance(pair, nodes.Tuple | nodes.List)
     span, (key, value) = ctx.span(pair), pair.items
     if "#" in ctx.text(pair) or any(type(each) is nodes.Walrus for each in pair.items):
         return []

@@ -48,6 +48,8 @@ def _documents_a_variable(statement: nodes.Stmt, ctx: Context) -> bool:
     body = block_of(statement, ctx)
     position = position_in(body, statement)
     above = body[position - 1] if position else None
+    if isinstance(above, nodes.Assign) and isinstance(above.targets[0], nodes.Index):
+        return False
     return isinstance(above, _ASSIGNMENTS if ctx.function else _DECLARATIONS)
 
 

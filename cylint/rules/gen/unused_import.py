@@ -97,7 +97,7 @@ def _is_for_interface(name: str, module: Module) -> bool:
     if module.interface is None:
         return False
     if declared := module.interface.binding(name):
-        return isinstance(declared, Variable)
+        return isinstance(declared, Variable) and name in module.interface.names
     return name in used_names(module.interface)
 
 

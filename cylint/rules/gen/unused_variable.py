@@ -64,7 +64,9 @@ def unused_variable(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
         kind = symbol.type if declared and isinstance(symbol, Variable) else None
         if _may_be_a_guard(kind, is_assigned=bool(given)):
             continue
-        first = (given or bindings)[0]
+        # An assignment comes before `cdef int x = 0`: `# no-cython-lint` comments stand there.
+        assignments = [each for each in given if isinstance(each.node, nodes.Name)]
+        first = (assignments or given or bindings)[0]
         node = first.node
         span = Span(ctx.source.path, node.at, node.at + len(name))
         if isinstance(first.binder, nodes.Handler) and not _as_before(node, ctx):
