@@ -46,6 +46,13 @@ def test_a_python_subclass_supplies_what_it_defines(workspace):
     assert "`colour`" in finding["message"]
 
 
+def test_a_python_subclass_may_offer_a_private_field_under_a_public_name(workspace):
+    core = NODE.replace("Node:", "Node:\n    cdef readonly _title")
+    heir = "class Page(Node):\n    __slots__ = ['colour']\n    def title(self):\n        pass\n"
+    workspace.write({"core.pyx": core, "page.py": heir})
+    assert workspace.findings("--select", "ATT007") == []
+
+
 def test_a_change_to_a_python_subclass_is_seen_through_the_cache(workspace):
     workspace.write({"core.pyx": NODE, "page.py": "class Page:\n    title = 0\n    colour = 0\n"})
     assert len(workspace.findings("--select", "ATT007")) == 2

@@ -25,8 +25,11 @@ def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
     heirs = project.shared(_files_by_base, project, _root(user))
     family = (each.name.strip("_") for each in (cls, *subclasses(cls, user)))
     heir = next((path for base in family for path in heirs.get(base, ()) if path not in own), None)
+    # A quoted name may be set with `setattr`, or in `__dict__`.
     word = re.escape(name.encode())
-    definition = re.compile(rb"(?:def |property |self\.|\n[ \t]+)%b *[(:=]" % word)
+    definition = re.compile(
+        rb"(?:def |property |self\.|\n[ \t]+)%b *[(:=]|[\"']%b[\"']" % (word, word)
+    )
     sources = (path for path, text in texts.items() if path not in own and definition.search(text))
     if heir and (source := next(sources, None)):
         user.consulted |= {heir, source}

@@ -82,11 +82,7 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     )
     if meant and is_store(node, ctx) and _stores_too(meant, ctx):
         meant = None
-    if ctx.project.shared(is_abstract, cls) and (meant or "").strip("_") != name.strip("_"):
-        return
-    is_respelt = meant is not None and plain_spelling(meant) == plain_spelling(name)
-    may_be_inherited = cls.node.is_cdef and not is_respelt
-    if may_be_inherited and ctx.project.shared(distant_heir_may_supply, cls, name, ctx.module):
+    if cls.node.is_cdef and _may_be_for_subclasses(cls, name, meant or "", ctx):
         return
     fix = rename(node, meant, ctx) if meant else None
     if fix is None and cls.node.is_cdef and stores[:1] == [node]:
@@ -98,6 +94,16 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
         related=(Related(cls.span, "declared here"),),
         fix=fix,
     )
+
+
+def _may_be_for_subclasses(cls: Class, name: str, meant: str, ctx: Context) -> bool:
+    """A subclass may well offer `size` over `_size`, but hardly `maxSize` beside `max_size`."""
+    if meant.strip("_") != name.strip("_"):
+        if ctx.project.shared(is_abstract, cls):
+            return True
+        if plain_spelling(meant) == plain_spelling(name):
+            return False
+    return ctx.project.shared(distant_heir_may_supply, cls, name, ctx.module)
 
 
 def _is_closed_without(cls: Class, name: str) -> bool:
