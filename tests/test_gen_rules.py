@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 
+import Cython
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -114,6 +115,13 @@ def test_a_cimport_that_the_pxd_gets_by_a_star_may_be_unused(workspace):
     files = {"a.pyx": "from b cimport level\n", "a.pxd": "from b cimport *\n"}
     workspace.write({**files, "b.pxd": "cdef int level\n"})
     assert messages(workspace, "GEN001") == ["`level` is cimported but never used"]
+
+
+@pytest.mark.skipif(Cython.__version__.startswith("3.1."), reason="needs Cython 3.2")
+def test_an_f_string_that_nests_its_own_quotes_keeps_them(workspace):
+    text = "print(f'{table['key']}')\n"
+    assert fixed(workspace, text, "--select", "quote-style") == text
+    assert messages(workspace, "quote-style") == []
 
 
 def test_a_variable_typed_by_a_decorator_keeps_its_name(workspace):

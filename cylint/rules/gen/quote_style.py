@@ -30,16 +30,11 @@ def quote_style(module: nodes.Module, ctx: Context) -> Iterator[Finding]:
         Changes the quotes.
     """
     source, style = ctx.source, ctx.options.style.quotes
-    wanted, open_braces = _QUOTES[style], 0
+    wanted = _QUOTES[style]
     tokens = string_tokens(source, Span(source.path, 0, len(source.text)))
     for span, prefix, text in () if source.is_template else tokens:
-        # An f-string that nests its own kind of quotes reads as several strings.
-        is_piece = open_braces > 0
-        if is_piece or not {"f", "t"}.isdisjoint(prefix.lower()):
-            braces = text.replace("{{", "").replace("}}", "") if not is_piece else text
-            open_braces = max(open_braces + braces.count("{") - braces.count("}"), 0)
         contents = text[1:-1]
-        if is_piece or open_braces or text[0] == wanted or prefix.lower() == "c":
+        if text[0] == wanted or prefix.lower() == "c":
             continue
         # An empty string beside another would make three quotes in a row.
         touches = wanted in (source.text[span.start - 1], source.text[span.end : span.end + 1])

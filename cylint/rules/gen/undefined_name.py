@@ -15,6 +15,9 @@ from cylint.syntax.walk import dotted_name, walk
 _PREDEFINED = {
     *dir(builtins),
     *(word for name in BASIC_TYPES for word in name.split()),
+    # How Cython spells a C type as one word, as in `vector[longdouble]`.
+    *(sign + size for sign in "su" for size in ("char", "short", "int", "long", "longlong")),
+    *("longlong", "longdouble", "floatcomplex", "doublecomplex", "longdoublecomplex"),
     # Builtins of other platforms and of later Pythons.
     *("WindowsError", "PythonFinalizationError", "frozendict", "sentinel"),
     # Python 2's, which Cython still provides.
@@ -48,10 +51,10 @@ def undefined_name(
     Not reported:
         Modules whose names cannot all be known: those with `import *`, an unresolved `cimport *`,
         a missing include, a template or a call of `globals()`, fragments with no includer, and
-        variants such as `io_linux.pyx` or `io.gen.pyx` beside `io.pxd`. Names that an `IF` tests,
-        which the build may supply, and in such a module any name in capitals. Names under `except
-        NameError`; annotations that are quoted or under `annotation_typing=False`; `extern` blocks
-        and C++ classes.
+        variants such as `io_linux.pyx` or `io.gen.pyx` beside `io.pxd`. Names that an `IF` tests
+        and constants in capitals, which the build may supply. Names under `except NameError`;
+        annotations that are quoted or under `annotation_typing=False`; `extern` blocks and C++
+        classes.
     """
     module = ctx.module
     for name, node in _names_from_outside(uses_of(ctx)):
@@ -62,7 +65,7 @@ def undefined_name(
             continue
         if not ctx.project.shared(_knows_all_names, module):
             return
-        if not _may_be_supplied(name, module) and not _is_excused(node, ctx):
+        if not _may_be_supplied(node, module) and not _is_excused(node, ctx):
             span = Span(ctx.source.path, node.at, node.at + len(name))
             yield Finding(span, f"`{name}` is not defined")
 
@@ -122,28 +125,24 @@ def _lacks_its_other_half(module: Module) -> bool:
     return bool(module.find_file(each for each in beside if each.name.partition(".")[0] in stems))
 
 
-def _may_be_supplied(name: str, module: Module) -> bool:
+def _may_be_supplied(node: nodes.Node, module: Module) -> bool:
     """Whether a function creates the name as a global, or the build may define it."""
-    from_build = module.project.shared(_build_constants, module)
-    is_constant = name in from_build or (name.isupper() and bool(from_build))
-    return is_constant or name in module.project.shared(_created_globals, module)
+    if not isinstance(node, nodes.Name):
+        return False
+    is_constant = node.id.isupper() and len(node.id) > 2
+    return is_constant or node.id in module.project.shared(_supplied_names, module)
 
 
-def _created_globals(module: Module) -> set[str]:
-    everywhere = (uses for file in module_uses(module) for uses in file.everywhere())
-    return {name for uses in everywhere for name in uses.outer_names if name in uses.bindings}
-
-
-def _build_constants(module: Module) -> set[str]:
-    """The names that an `IF` or a `DEF` reads, and that the module does not define."""
-    read: list[nodes.Node] = []
+def _supplied_names(module: Module) -> set[str]:
+    names = set()
     for file in module_uses(module):
         for uses in file.everywhere():
+            names |= uses.outer_names & uses.bindings.keys()
             chains = (each for each in uses.index.all(nodes.If) if each.compile_time)
-            read += (each.test for chain in chains for each in chain.branches)
-            read += (each.value for each in uses.index.all(nodes.DefConstant))
-    names = {each.id for each in walk(*read) if isinstance(each, nodes.Name)}
-    return {name for name in names - _PREDEFINED if not module.binding(name)}
+            tests: list[nodes.Node] = [each.test for chain in chains for each in chain.branches]
+            tests += (each.value for each in uses.index.all(nodes.DefConstant))
+            names.update(each.id for each in walk(*tests) if isinstance(each, nodes.Name))
+    return names
 
 
 def _is_excused(node: nodes.Node, ctx: Context) -> bool:
