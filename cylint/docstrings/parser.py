@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -52,10 +51,9 @@ class Complaint(NamedTuple):
     spot: Spot | None = None
 
 
-@dataclass
-class Parsed:
+class Parsed(NamedTuple):
     document: nodes.document
-    complaints: list[Complaint] = field(default_factory=list)
+    complaints: list[Complaint]
 
     @property
     def words(self) -> list[str]:

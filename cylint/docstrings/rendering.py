@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property
 from itertools import accumulate
 
+from cylint.caching import cached
 from cylint.docstrings import napoleon, parser
 from cylint.docstrings.autodoc import Prepared
 from cylint.docstrings.options import DocstringOptions
@@ -39,18 +39,18 @@ class Rendering:
         self._parsed = parser.parse(self._suspect, written.owner.kind, options)
         self.complaints = self._parsed.complaints
 
-    @cached_property
+    @cached
     def words(self) -> list[str]:
         """What a reader sees."""
         if self._suspect == self.rendered:
             return self._parsed.words
         return parser.parse(self.rendered, self.written.owner.kind, self.options).words
 
-    @cached_property
+    @cached
     def _flat_written(self) -> _Flat:
         return _Flat(self.written.lines)
 
-    @cached_property
+    @cached
     def _flat_rendered(self) -> _Flat:
         return _Flat([*self.rendered, ""])
 

@@ -34,12 +34,6 @@ def separator(source: SourceFile, offset: int) -> str:
     return f"\n{source.indentation(offset)}" if begins_line(source, offset) else "; "
 
 
-def insert_before(ctx: Context, statement: nodes.Stmt, *statements: str) -> Edit:
-    """Put simple statements before another, in the same block."""
-    start = ctx.span(statement).start
-    return insert(ctx.source, start, "".join(s + separator(ctx.source, start) for s in statements))
-
-
 def insert_after(ctx: Context, statement: nodes.Stmt, *statements: str) -> Edit:
     """Put simple statements after another, in the same block. Its comment stays with it."""
     span, source = ctx.span(statement), ctx.source
