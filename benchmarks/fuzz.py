@@ -180,7 +180,7 @@ def fuzz(seeds: list[Path], numbers: range, seed: int, keep: Path) -> Counter[st
             kept.mkdir()
             for name, data in {**files, "error.txt": traceback.format_exc(-12).encode()}.items():
                 (kept / name).write_bytes(data)
-            print(f"{kept}: {str(error).strip().splitlines()[-1:]}", flush=True)
+            print(f"{kept}: {error!r:.200}", flush=True)
         signal.setitimer(signal.ITIMER_PROF, 0)
         shutil.rmtree(folder)
         if number % 100 == 0:  # Keeps the fixer's collections from visiting modules and seeds.
