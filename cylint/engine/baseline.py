@@ -67,7 +67,7 @@ def write_baseline(path: Path, diagnostics: Iterable[Diagnostic], root: Path) ->
         raise UsageError(f"{path}: {describe(error)}") from error
 
 
-def read_baseline(path: Path) -> list[Entry]:
+def _read(path: Path) -> list[Entry]:
     try:
         document = json.loads(path.read_bytes())
         version = msgspec.convert(document, _Header).version
@@ -110,7 +110,11 @@ def _without_code(entry: Entry) -> Entry:
 
 
 # What two entries must share to match. The closest pairs are made first.
-_LIKENESSES: tuple[Callable[[Entry], Entry], ...] = (replace, _without_source, _without_code)
+_LIKENESSES: tuple[Callable[[Entry], Entry], ...] = (
+    lambda entry: entry,
+    _without_source,
+    _without_code,
+)
 
 
 def _take(available: Counter[Entry], key: Entry) -> bool:
@@ -120,7 +124,7 @@ def _take(available: Counter[Entry], key: Entry) -> bool:
 
 class Baseline:
     def __init__(self, path: Path, files: Collection[Path], project_root: Path) -> None:
-        self._entries = read_baseline(path)
+        self._entries = _read(path)
         self.root = _root(self._entries, files, [absolute(path).parent, project_root])
 
     def compare(self, diagnostics: Sequence[Diagnostic]) -> Comparison:

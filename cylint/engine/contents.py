@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from cylint.syntax.source import MAX_FILE_BYTES
+from cylint.syntax.source import read_up_to_limit
 
 Overlay = Mapping[Path, bytes]
 
@@ -19,11 +19,7 @@ def digest(data: bytes) -> bytes:
 
 
 def read(path: Path, overlay: Overlay) -> bytes:
-    """Reads just enough of a huge file to tell that it is over the limit."""
-    if path in overlay:
-        return overlay[path]
-    with open(path, "rb") as file:
-        return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+    return overlay[path] if path in overlay else read_up_to_limit(path)
 
 
 class Digests:
@@ -41,7 +37,7 @@ class Digests:
         try:
             if not stat.S_ISREG(os.stat(path).st_mode):
                 return UNREADABLE
-            value = digest(read(Path(path), {}))
+            value = digest(read_up_to_limit(Path(path)))
             status = os.stat(path)
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return MISSING

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from cylint.engine.contents import read
-from cylint.syntax.source import cython_suffix
+from cylint.syntax.source import cython_suffix, read_up_to_limit
 
 # Each begins with a literal, which makes searching megabytes of generated code quick.
 _INCLUDE = re.compile(r"""include[ \t]*["']([^"'\n]+)""")
@@ -35,7 +34,7 @@ def _names_of(path: Path) -> set[str]:
 def _references(path: Path) -> Iterator[str]:
     yield str(path.parent / _stem(path))  # its own .pxd
     with suppress(OSError):  # checking the file reports this
-        text = re.sub(r"\\\r?\n", " ", read(path, {}).decode(errors="replace"))
+        text = re.sub(r"\\\r?\n", " ", read_up_to_limit(path).decode(errors="replace"))
         yield from (PurePosixPath(name).name for name in _INCLUDE.findall(text))
         for cimport in _CIMPORT.finditer(text):
             origin = _PACKAGE.search(text, cimport.start() - _LONGEST_PACKAGE, cimport.start())

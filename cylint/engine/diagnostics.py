@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from cylint.engine.selection import ALWAYS_ON
 from cylint.findings import Finding, Fix, Span
 from cylint.syntax.source import SourceFile
 
@@ -44,7 +45,7 @@ class Diagnostic(Struct, frozen=True, array_like=True):
 
     @property
     def is_unparsable(self) -> bool:
-        return self.code.startswith("SYN")
+        return self.code.startswith(ALWAYS_ON)
 
     @property
     def sort_key(self) -> tuple[Place, str, str]:
@@ -69,7 +70,7 @@ class Result(Struct, array_like=True):
     inputs: dict[str, bytes] = {}
 
 
-def place_of(span: Span, source: SourceFile) -> Place:
+def _place_of(span: Span, source: SourceFile) -> Place:
     row, column = source.position(span.start)
     line_start = span.start - column + 1
     first = max(line_start, span.start - EXCERPT_MARGIN)
@@ -80,7 +81,7 @@ def place_of(span: Span, source: SourceFile) -> Place:
 
 def locate(finding: Finding, name: str, source_of: Callable[[Path], SourceFile]) -> Diagnostic:
     def place(span: Span) -> Place:
-        return place_of(span, source_of(span.path))
+        return _place_of(span, source_of(span.path))
 
     return Diagnostic(
         place(finding.span),

@@ -25,23 +25,12 @@ def repository_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
 
 
-def _is_valid(pattern: str) -> bool:
-    try:
-        globs.compiled((pattern,))
-    except ValueError:
-        return False
-    return True
-
-
 def _ignores_in(folder: Path) -> Iterator[Ignores]:
     for file in (folder / ".git/info/exclude", folder / ".gitignore"):
         if os.path.isfile(file):
             lines = file.read_text("utf-8-sig", "surrogateescape").splitlines()
             patterns = tuple(line for line in lines if line and not line.startswith("#"))
-            try:
-                yield patterns if patterns and globs.compiled(patterns) else (), folder
-            except ValueError:  # git passes over a malformed pattern
-                yield tuple(filter(_is_valid, patterns)), folder
+            yield globs.well_formed(patterns), folder
 
 
 def _is_ignored(ignores: list[Ignores], path: Path, is_folder: bool) -> bool:

@@ -9,11 +9,21 @@ if TYPE_CHECKING:
 
 
 @cache
-def compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     """Raises ValueError for a malformed pattern."""
     from pathspec import GitIgnoreSpec
 
     return GitIgnoreSpec.from_lines(patterns)
+
+
+def well_formed(patterns: tuple[str, ...]) -> tuple[str, ...]:
+    """Git passes over a malformed pattern."""
+    try:
+        if patterns:
+            _compiled(patterns)
+    except ValueError:
+        return tuple(each for each in patterns if len(patterns) > 1 and well_formed((each,)))
+    return patterns
 
 
 def verdict(patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool) -> bool | None:
@@ -21,4 +31,4 @@ def verdict(patterns: tuple[str, ...], root: Path, path: Path, is_folder: bool) 
     if not patterns or path == root:
         return None
     relative = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
-    return compiled(patterns).check_file(relative + "/" * is_folder).include
+    return _compiled(patterns).check_file(relative + "/" * is_folder).include

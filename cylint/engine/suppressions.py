@@ -73,7 +73,7 @@ def _comment_reaches(source: SourceFile) -> Iterator[tuple[int, int, range, rang
             yield start, end, line, range(line.start, end_below)
 
 
-def suppressions_in(source: SourceFile) -> Iterator[Suppression]:
+def _suppressions_in(source: SourceFile) -> Iterator[Suppression]:
     if "cylint" not in source.text and "no-cython-lint" not in source.text:
         return
     for start, end, line, reach in _comment_reaches(source):
@@ -93,7 +93,7 @@ class Silencer:
     def __init__(self, source: SourceFile, rules: Sequence[Rule]) -> None:
         self._source = source
         self._rules = {rule.code: rule for rule in rules}
-        suppressions = list(suppressions_in(source))
+        suppressions = list(_suppressions_in(source))
         self._idle = dict.fromkeys(suppressions)
         firsts = {each.selector: each for each in suppressions[::-1] if each.reach is _WHOLE_FILE}
         self._file_wide = list(firsts.values())

@@ -170,13 +170,15 @@ def agreed_findings(
     for variant, findings in checked:
         fresh = [each for each in findings if _identity(each) not in done]
         done |= {_identity(each) for each in fresh}
-        judge = _Judge(source, structure, variant) if fresh else None
+        if not fresh:
+            continue
+        judge = _Judge(source, structure, variant)
         for finding in fresh:
             twins = [
                 found.get(_identity(finding))
                 for other, found in verdicts
                 if all(map(other.shows, _offsets(finding)))
             ]
-            if judge and all(twins) and judge.is_certain(finding):
+            if all(twins) and judge.is_certain(finding):
                 is_one_fix = all(twin and twin.fix == finding.fix for twin in twins)
                 yield judge.as_written(finding if is_one_fix else replace(finding, fix=None))

@@ -3,11 +3,13 @@
 `python -m cylint.output.rule_pages docs/rules` writes the pages.
 """
 
+import json
 import re
 import sys
 import textwrap
 from pathlib import Path
 
+from cylint.engine.selection import ALWAYS_ON
 from cylint.rules.registry import FAMILIES, Rule, all_rules, rules_of
 
 _HEADING = re.compile(r"^(Bad|Good|Not reported|Fix|Options|Settings):\n", re.MULTILINE)
@@ -23,7 +25,7 @@ def sections(rule: Rule) -> dict[str, str]:
 
 
 def _status(rule: Rule) -> str:
-    if rule.family == "SYN":
+    if rule.family == ALWAYS_ON:
         return "always"
     return "on" if rule.is_default else "opt-in" if rule.opt_in else "off"
 
@@ -48,8 +50,6 @@ def explanation(rule: Rule) -> str:
 def listing(as_json: bool) -> str:
     rules = all_rules()
     if as_json:
-        import json
-
         rows = [
             {
                 "code": rule.code,

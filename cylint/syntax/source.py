@@ -1,6 +1,7 @@
 """The text of one file, and positions in it."""
 
 import io
+import os
 import re
 import tokenize
 from bisect import bisect_right
@@ -37,6 +38,12 @@ class SourceError(Exception):
 
 
 INVALID_SYNTAX, NOT_TEXT, OVER_LIMIT = "SYN001", "SYN002", "SYN003"
+
+
+def read_up_to_limit(path: Path) -> bytes:
+    """Of a huge file, just enough to tell that it is over the limit."""
+    with open(path, "rb") as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
 
 
 def cython_suffix(path: Path) -> str | None:

@@ -197,4 +197,4 @@ def variants(source: SourceFile, structure: Structure) -> tuple[list[Variant], l
 
 def masked(source: SourceFile) -> SourceFile:
     """The first variant of a template, for the files that use it. Raises SourceError."""
-    return Variant(source, Structure(source), set()).source if source.is_template else source
+    return Variant(source, Structure(source), set()).source
