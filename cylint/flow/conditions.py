@@ -63,6 +63,15 @@ def _joined(operator: str, operands: list[nodes.Expr]) -> str | None:
     return f"( {operator} {' '.join(filter(None, words))} )" if all(words) else None
 
 
+def known_truth(conditions: dict[str, bool], key: str | None) -> bool | None:
+    """What a path knows of a key. `x > 0` shows that `x` is true."""
+    if key is None or key in conditions:
+        return conditions.get(key or "")
+    if key.endswith(" > 0"):
+        return False if conditions.get(key[:-4]) is False else None
+    return conditions.get(f"{key} > 0") or None
+
+
 def is_contradictory(conditions: dict[str, bool]) -> bool:
     """Whether `x in (a, b)` holds while `x == a` and `x == b` both fail."""
     for key, truth in conditions.items():

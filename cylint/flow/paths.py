@@ -12,7 +12,14 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from msgspec import Struct
 
-from cylint.flow.conditions import condition, constant_truth, is_contradictory, spelling, without
+from cylint.flow.conditions import (
+    condition,
+    constant_truth,
+    is_contradictory,
+    known_truth,
+    spelling,
+    without,
+)
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name
 
@@ -20,6 +27,8 @@ MAX_PATHS = 24
 MAX_CONDITIONS = 24
 # Loops nested deeper than this run once, not twice.
 MAX_REPEATED_LOOPS = 2
+
+_BRANCH_HINTS = ("likely", "unlikely", "cython.likely", "cython.unlikely")
 
 JumpKind = Literal["return", "raise", "break", "continue"]
 
@@ -171,6 +180,8 @@ class PathWalker(ABC, Generic[State]):
         """Split states into those where a test holds and those where it does not."""
         if type(test) is nodes.UnaryOp and test.op == "not":
             return self.branch(test.operand, states)[::-1]
+        if type(test) is nodes.Call and test.args and dotted_name(test.function) in _BRANCH_HINTS:
+            return self.branch(test.args[0], states)
         if type(test) is nodes.BoolOp:
             decided: list[State] = []
             order = 1 if test.op == "and" else -1
@@ -183,7 +194,8 @@ class PathWalker(ABC, Generic[State]):
         constant = constant_truth(test)
         outcomes: tuple[list[State], list[State]] = ([], [])
         for state in states:
-            known = state.conditions[key] == sense if key in state.conditions else constant
+            earlier = known_truth(state.conditions, key)
+            known = constant if earlier is None else earlier == sense
             for truth, outcome, after in zip(
                 (True, False), outcomes, self.test(test, state), strict=True
             ):

@@ -110,6 +110,8 @@ class Application:
             return parent.pointer(value.path)
         if value.kind is Kind.NUMBER:
             return as_number(parent)
+        if value.parent and value.parent.derived.get(value.path) is not value:
+            return None  # A callee of the callee has put it there.
         return self.machine.load(parent.place(value.path), value.type, self.call, self.memory)
 
     def _writes(self, cases: list[Case], result: Value) -> dict[Place, tuple[Value, Store]]:
@@ -186,7 +188,7 @@ class Application:
                 del duties[value]
             elif value is not result and len(cases) > 1:
                 duties[value] = Duty.UNCONFIRMED
-            elif any(case.duties.get(original) is Duty.LENT for case in cases):
+            elif any(case.duties.get(original) in (Duty.LENT, Duty.FILLED) for case in cases):
                 duties[value] = Duty.LENT
 
 

@@ -49,7 +49,6 @@ class CCalls:
         # The status that a call returned, with what it acquired or released if it succeeded.
         self.statuses: dict[Resource, Resource] = {}
         self._nulled: dict[Place, Resource] = {}
-        self._lent_to_fill: set[Resource] = set()
         self._prepared: set[Place] = set()
 
     def arguments(self, call: nodes.Call, callee: Function | None, state: Memory) -> list[Value]:
@@ -160,6 +159,8 @@ class CCalls:
                 [None if index == role.out else each for index, each in enumerate(values)],
                 state,
             )
+        if role.adopts is not None and values:
+            state.escape(values[role.adopts])
         if role.out is None:
             return self.machine.acquire(role, call, state)
         target = values[role.out] if role.out < len(call.args) else None
@@ -207,7 +208,7 @@ class CCalls:
         if old is not None and old.kind is not Kind.CONSTANT:
             for _, held in list(state.contents(old)):
                 state.escape(held)
-            self.machine.release(old, Releases(role.releaser), call, None, state)
+            self.machine.release(old, Releases(role.releaser, moves=True), call, None, state)
         return self.machine.acquire(role, call, state)
 
     def fail(self, resource: Resource, state: Memory) -> None:
@@ -237,6 +238,10 @@ class CCalls:
         if resource not in when_true.duties:
             return
         when_true.duties[resource] = when_false.duties[resource] = Duty.UNCONFIRMED
+        # Once it is tested, a call that is given the status only reports it.
+        for place, value in when_true.slots.items():
+            if value is status:
+                when_true.slots[place] = None
         if not isinstance(test, nodes.Compare) or is_boolean:
             return
         number = integer_value(test.right)
@@ -355,7 +360,7 @@ class CCalls:
         name = called_name(call)
         self.machine.mark_used(values, state)
         keeps = callee is None or may_retain(name) or may_release(name) or _takes_callback(callee)
-        may_keep = keeps or isinstance(self.function.type_of(call), types.Pointer | types.CppObject)
+        may_keep = keeps or self._may_wrap(call) or isinstance(self.function.type_of(call), types.Pointer | types.CppObject)
         is_alone = (
             sum(isinstance(self.function.type_of(each), types.Pointer) for each in call.args) == 1
         )
@@ -399,17 +404,18 @@ class CCalls:
                     is_direct and is_read_only and not may_keep
                 ):
                     continue
-                if is_direct and not may_keep and state.duties[resource] is Duty.HELD:
-                    self._lent_to_fill.add(resource)
-                else:
-                    self._lent_to_fill.discard(resource)
-                state.duties[resource] = Duty.LENT
+                is_filled = is_direct and not may_keep and state.duties[resource] is not Duty.LENT
+                state.duties[resource] = Duty.FILLED if is_filled else Duty.LENT
             if not is_read_only and value.kind is Kind.POINTER:
                 self._prepared.add(value.place())
                 self._clobber_lent(value, state)
 
     def _may_wrap(self, call: nodes.Call) -> bool:
-        """Whether the result may take the place of the first argument, or take it over."""
+        """Whether what it gives may take the place of the first argument, or take it over."""
+        outs = (each.operand for each in call.args[1:] if type(each) is nodes.AddressOf)
+        filled = (getattr(self.function.type_of(each), "target", None) for each in outs)
+        if any(isinstance(each, Struct) for each in filled):
+            return True
         result = self.function.type_of(call)
         return isinstance(result, types.Pointer) and (
             may_create(called_name(call)) or result in map(self.function.type_of, call.args[:1])
@@ -430,7 +436,7 @@ class CCalls:
     def note_read(self, value: Resource, state: Memory) -> None:
         """A block that is read after a call was only lent to that call to be filled."""
         for each in value.enclosing:
-            if each in self._lent_to_fill and state.duties.get(each) is Duty.LENT:
+            if state.duties.get(each) is Duty.FILLED:
                 state.duties[each] = Duty.HELD
 
     # Pointers that the library keeps

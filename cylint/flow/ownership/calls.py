@@ -206,7 +206,7 @@ class Calls:
 
     def _confirm_checked(self, values: list[Value], state: Memory) -> None:
         """A status that a checking function lets pass means success."""
-        for value in values:
+        for value in () if self.interpreter.is_raising else values:
             resource = self.interpreter.c_calls.statuses.get(value) if value else None
             if resource in state.duties:
                 self.machine.confirm(resource, state)

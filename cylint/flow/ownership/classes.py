@@ -287,6 +287,7 @@ def _handed_over_fields(ownership: Ownership, module: Module) -> set[Hashable]:
                 (is_opaque and called_name(call) not in knowledge.PURE_BUILTINS)
                 or (may_retain(called_name(call)) and library.role(function, call) is None)
                 or may_release(called_name(call))
+                or isinstance(library.role(function, call), knowledge.Views)
             ):
                 handed += [
                     each

@@ -88,7 +88,7 @@ class _Exit:
         kept = self._kept()
         for resource, duty in self.memory.duties.items():
             is_ours = duty is Duty.HELD or (
-                duty is Duty.LENT and resource.origin in released_in_the_end
+                duty in (Duty.LENT, Duty.FILLED) and resource.origin in released_in_the_end
             )
             if resource in kept or not is_ours or resource.origin is None:
                 continue

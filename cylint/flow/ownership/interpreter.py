@@ -49,6 +49,7 @@ class Interpreter(PathWalker[Memory]):
         self.type_of = machine.function.type_of
         self.calls = Calls(self)
         self.c_calls = CCalls(self)
+        self.is_raising = False
         self._furthest_read = 0
         # Where each object from the caller is first converted: only there can that fail.
         self._first_conversions: dict[Resource, nodes.Node] = {}
@@ -137,7 +138,9 @@ class Interpreter(PathWalker[Memory]):
             case nodes.FunctionDef() | nodes.ClassDef():
                 self._capture(statement, state)
             case nodes.Raise() | nodes.Assert():
+                self.is_raising = type(statement) is nodes.Raise
                 self._evaluate_children(statement, state)
+                self.is_raising = False
         machine.temporaries.clear()
         machine.lasting_temporaries.clear()
         state.stay_small()
@@ -212,11 +215,22 @@ class Interpreter(PathWalker[Memory]):
             value = (
                 None  # The walker follows local flags, and merges the paths that differ in them.
             )
+        if place and self._is_link(target):
+            state.escape(place[0])
+            state.escape(value)
+            value = None
         if place and isinstance(self.type_of(target), Struct):
             self.machine.clobber(place[0].pointer(place[1]), state)
         step = self.machine.step(statement)
         self.c_calls.note_overwrite(place, value, state)
         self.machine.store(place, value, Store(step, step, target), state)
+
+    def _is_link(self, target: nodes.Expr) -> bool:
+        """Whether it is the `node.next` of a list or a tree. Those are not followed."""
+        if type(target) is not nodes.Attribute:
+            return False
+        kind = self.type_of(target)
+        return isinstance(kind, types.Pointer) and kind == self.type_of(target.value)
 
     def _return(self, expr: nodes.Expr, statement: nodes.Return, state: Memory) -> None:
         value = self.convert(

@@ -15,6 +15,8 @@ class Acquires(Struct, frozen=True):
     certain: bool = True
     # The argument whose block it takes the place of, as with `realloc`.
     replaces: int | None = None
+    # The argument that it answers for from now on.
+    adopts: int | None = None
 
 
 class Releases(Struct, frozen=True):
@@ -23,6 +25,8 @@ class Releases(Struct, frozen=True):
     releaser: str
     argument: int = 0
     frees: bool = True
+    # Whether the contents live on elsewhere, as after a `realloc`.
+    moves: bool = False
 
 
 class Borrows(Struct, frozen=True):
@@ -68,11 +72,12 @@ _ALLOCATORS = {
     "PyObject_Free": "PyObject_Malloc PyObject_Calloc PyObject_Realloc",
     "PyDataMem_FREE": "PyDataMem_NEW PyDataMem_NEW_ZEROED",
     "PyThread_free_lock": "PyThread_allocate_lock",
-    "fclose": "fopen fdopen tmpfile",
+    "fclose": "fopen tmpfile",
     "closedir": "opendir",
 }
 _ROLES: dict[Role, str] = {
     Acquires("free", out=0): "posix_memalign asprintf",
+    Acquires("fclose", adopts=0): "fdopen",
     Acquires(RELEASE_BUFFER, out=1): GET_BUFFER,
     Releases(RELEASE_BUFFER, frees=False): RELEASE_BUFFER,
     Borrows(): """PyBytes_AsString PyBytes_AS_STRING PyByteArray_AsString PyByteArray_AS_STRING

@@ -23,7 +23,8 @@ _CLOSES = re.compile(
 _CREATES = re.compile(
     r"new|create|\w*alloc|allocate|\w*open|init|initiali[sz]e|\w*dup|copy|clone|make"
 )
-_QUERIES = re.compile(r"get|is|has|can|set|on|should|num|count|info|size|from")
+_QUERIES = re.compile(r"get|is|has|can|set|on|should|num|from")
+_QUANTITIES = re.compile(r"(?:_count|_info|_size|Count|Info|Size)$")
 _RETAINS = re.compile(
     r"set\w*|add|register|push|append|prepend|insert|attach|put|init|bind|link|replace|start|submit"
     r"|enqueue|post|async|adopt|own\w*|wrap|reset|emplace|assign|store|install|subscribe"
@@ -56,7 +57,8 @@ def may_share(name: str) -> bool:
 
 @cache
 def may_release(name: str) -> bool:
-    return (_says(_FREES, name) or _says(_CLOSES, name)) and not _says(_QUERIES, name)
+    is_query = _says(_QUERIES, name) or _QUANTITIES.search(name)
+    return (_says(_FREES, name) or _says(_CLOSES, name)) and not is_query
 
 
 def called_name(call: nodes.Call) -> str:
@@ -73,7 +75,9 @@ def c_function_name(scope: Scope, call: nodes.Call) -> str | None:
     if not isinstance(symbol, Function) or not isinstance(symbol.scope, Module):
         return None
     is_local = symbol.scope in (scope.module, scope.module.interface)
-    if is_local and not symbol.extern:
+    # A project's own `free` or `malloc` is not libc's.
+    is_namesake = isinstance(knowledge.KNOWN_ROLES.get(symbol.name), Acquires | Releases)
+    if not symbol.extern and (is_local or is_namesake):
         return None
     return symbol.c_name if symbol.c_name in knowledge.KNOWN_ROLES else symbol.name
 
@@ -202,8 +206,10 @@ class Library:
         for releaser in filter(None, map(creator.scope.names.get, _releaser_names(name))):
             taken = releaser.signature.parameters if isinstance(releaser, Function) else ()
             handle = taken[0].type if len(taken) == 1 else None
-            if handle is None or any(
-                _is_handle(each) for each in kinds if each != types.Pointer(handle)
+            if (
+                handle is None
+                or not may_release(releaser.name)
+                or any(_is_handle(each) for each in kinds if each != types.Pointer(handle))
             ):
                 continue
             if isinstance(handle, types.Pointer) and creator.signature.result == handle:

@@ -122,7 +122,7 @@ class Machine:
             or len(holder.ancestry) > MAX_FIELD_DEPTH
         ):
             return None
-        if ELEMENT in path and not holder.is_object:
+        if ELEMENT in path and not (holder.is_object and path == ELEMENT):
             return None
         if (
             holds_reference(kind)
@@ -288,9 +288,13 @@ class Machine:
             assert isinstance(cls, Class)
             if isinstance(other.type, Class):
                 is_kin = other.type in cls.lineage or cls in other.type.lineage
-                may_alias = is_kin and any(
-                    each.is_owned_field and path_of(each) == path_of(field)
-                    for each in value.enclosing
+                may_alias = (
+                    is_kin
+                    and not release.role.moves
+                    and any(
+                        each.is_owned_field and path_of(each) == path_of(field)
+                        for each in value.enclosing
+                    )
                 )
             else:
                 may_alias = (
@@ -351,7 +355,7 @@ class Machine:
         if value.acquired_by and value.origin and value.acquired_by.releaser != role.releaser:
             expected = value.acquired_by.releaser
             if expected in knowledge.STANDARD_RELEASERS and not is_standard:
-                memory.lend(value)  # A library's function empties the block, or frees it.
+                memory.escape(value)  # A library's function empties the block, or frees it.
                 return
             is_library_block = expected not in knowledge.STANDARD_RELEASERS
             if (

@@ -163,6 +163,7 @@ class Duty(IntEnum):
 
     HELD = auto()
     LENT = auto()  # It was shown to code that may have taken it over.
+    FILLED = auto()  # As LENT, but reading it afterwards shows that it is still ours.
     UNCONFIRMED = auto()  # The call that makes it may have failed.
 
 
