@@ -78,3 +78,11 @@ def test_an_opaque_struct_may_be_completed_elsewhere(workspace):
     use = "cdef int size_of(handle_t item):\n    return item.size\n"
     workspace.write({"a.pxd": declared, "a.pyx": completed + use})
     assert workspace.findings("--select", "ATT008") == []
+
+
+def test_a_python_subclass_has_room_for_what_the_base_stores(workspace):
+    core = "cdef class Node:\n    mode = 0\n    def set(self):\n        self.mode = self.size = 1\n"
+    workspace.write({"core.pyx": core})
+    assert len(workspace.findings("--no-cache", "--select", "ATT")) == 2
+    workspace.write({"page.py": "class Page(Node):\n    pass\n"})
+    assert workspace.findings("--no-cache", "--select", "ATT") == []

@@ -54,6 +54,8 @@ def _block_fallback(dispatch: Dispatch, default: Sequence[nodes.Node]) -> Fallba
             dotted_name(kind) == "NotImplementedError" and _is_straight(default)
         ):
             return Fallback.DECLINES
+        case nodes.Raise() if _mostly_raises(dispatch):
+            return Fallback.WORKS
         case nodes.Raise() | nodes.Assert(test=nodes.Constant() | nodes.Number()):
             return Fallback.RAISES if _is_straight(default) else Fallback.WORKS
         case nodes.With(body=[*_, nodes.Raise()]):
@@ -68,6 +70,12 @@ def _block_fallback(dispatch: Dispatch, default: Sequence[nodes.Node]) -> Fallba
         ) if value:
             return _value_fallback(dispatch, value)
     return Fallback.WORKS
+
+
+def _mostly_raises(dispatch: Dispatch) -> bool:
+    """Whether it picks an exception for a status, so that the default is the general one."""
+    raising = sum(bool(arm.body) and type(arm.body[-1]) is nodes.Raise for arm in dispatch.arms)
+    return raising * 2 > len(dispatch.arms)
 
 
 def _is_straight(block: Sequence[nodes.Node]) -> bool:

@@ -178,7 +178,7 @@ class _UseReader:
                 yield Use("read", path, place)
             elif isinstance(parent, nodes.Assign | nodes.Return):
                 yield Use("copy", path, place)
-        elif argument.type is None:
+        elif argument.type is None or _may_be_array(argument.type):
             yield Use("lend", path, place)
         else:
             is_lent = isinstance(argument.type, Reference) and not argument.type.to_const
@@ -206,6 +206,11 @@ class _UseReader:
         return [()] if is_input else []
 
 
+def _may_be_array(kind: Type) -> bool:
+    """An array type such as `jmp_buf` is often declared as a struct with no members."""
+    return isinstance(kind, Struct) and kind.extern is not None and not kind.members
+
+
 def _is_worth_opening(argument: _Argument, is_input: bool) -> bool:
     """Another module's function that takes a C library's struct is a wrapper of that library."""
     callee, kind = argument.callee, argument.type
@@ -224,7 +229,10 @@ def _overloads_agree(callee: Function, call: nodes.Call) -> bool:
 
 
 def _may_give_smaller_size(argument: _Argument) -> bool:
-    """Whether another argument, and not a `sizeof`, says how much of a `void*` is read."""
+    """Whether a length that is no `sizeof`, or a callback, says how much of a `void*` is read."""
+    kinds = (each.type for each in argument.callee.signature.parameters) if argument.callee else ()
+    if any(isinstance(getattr(each, "target", each), Signature) for each in kinds):
+        return True
     if any(isinstance(each, nodes.SizeOf) for each in argument.call.args):
         return False
     return argument.callee is None or any(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cylint.semantic.attributes import subclasses
+from cylint.semantic.attributes import stores_of, subclasses
 from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module
 from cylint.semantic.symbols import Class
@@ -18,7 +18,7 @@ _BASES = re.compile(rb"class \w+\(([^)]{1,1000})\)")
 
 
 def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
-    """Whether other files of the project derive from the class, and define the name."""
+    """Whether other files of the project derive from the class, and define or can hold the name."""
     project = user.project
     own = {*user.files, *(user.interface.files if user.interface else ())}
     texts = project.shared(_texts, project, _root(user))
@@ -31,7 +31,8 @@ def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
         rb"(?:def |property |self\.|\n[ \t]+)%b *[(:=]|[\"']%b[\"']" % (word, word)
     )
     sources = (path for path, text in texts.items() if path not in own and definition.search(text))
-    if heir and (source := next(sources, None)):
+    has_room = heir is not None and heir.suffix == ".py" and bool(stores_of(cls, name))
+    if heir and (source := heir if has_room else next(sources, None)):
         user.consulted |= {heir, source}
         return True
     user.consulted |= texts.keys()

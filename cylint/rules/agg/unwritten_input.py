@@ -7,6 +7,7 @@ from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.expressions import bound_arguments
 from cylint.semantic.symbols import Variable
+from cylint.semantic.types import Pointer
 from cylint.syntax import nodes
 from cylint.syntax.walk import without_casts
 
@@ -44,11 +45,14 @@ def unwritten_input(local: Local, ctx: Context) -> Iterator[Finding]:
 
     Not reported:
         Out parameters, whether the result is used or not, and a variable that some path to the
-        call assigns or lends to other code.
+        call assigns or lends to other code. A pointer that is never assigned and is used after
+        the call: it is a result, whatever the declaration says.
     """
     if struct_of(local.variable):
         return
     inputs = [use for use in local.uses if use.call and _is_address(use) and use.kind == "read"]
+    if _is_result_despite_const(inputs, local):
+        return
     evidence: tuple[Related, ...] = ()
     if not inputs and len(local.uses) == 1 and (twin := _input_elsewhere(local.uses[0], local)):
         inputs = local.uses
@@ -62,6 +66,16 @@ def unwritten_input(local: Local, ctx: Context) -> Iterator[Finding]:
                 help=f"assign `{name}` before the call",
                 related=(Related(local.variable.span, "declared without a value"), *evidence),
             )
+
+
+def _is_result_despite_const(inputs: list[Use], local: Local) -> bool:
+    """`const handle_t*` is a common slip for a parameter through which C returns a handle."""
+    if not isinstance(local.variable.type, Pointer):
+        return False
+    if len(inputs) != 1 or any(each.may_write for each in local.uses):
+        return False
+    callee = inputs[0].call and local.function.callee(inputs[0].call)
+    return bool(callee and callee.extern) and local.uses[-1] is not inputs[0]
 
 
 def _is_address(use: Use) -> bool:

@@ -39,7 +39,8 @@ def duplicate_enum_member(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]
 
     Not reported:
         A first branch that has a further condition. Separate `if` statements that both run.
-        Two names for one value in the same branch, or in a dict.
+        Two names for one value in the same branch, or in a dict. A later branch that tests for a
+        named group of members.
     """
     if ctx.source.is_template:
         return  # The two may be in different branches of the template.
@@ -51,11 +52,20 @@ def duplicate_enum_member(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]
             first, first_arm = seen.get(key, (label, arm))
             is_alias = first.member is not label.member
             is_harmless = is_alias and (is_table or first_arm is arm)
+            is_harmless |= first_arm is not arm and _is_from_a_group(label, ctx)
             is_repeat = first.node is not label.node and not is_harmless
             if is_repeat and not _is_asked_anew(dispatch, first, label, ctx):
                 yield _finding(label, first, is_table, ctx)
             if arm.is_final:
                 seen.setdefault(key, (label, arm))
+
+
+def _is_from_a_group(label: Label, ctx: Context) -> bool:
+    """Whether it is listed in a constant, which other code may need whole."""
+    holder = ctx.parent(label.node)
+    if isinstance(holder, nodes.Tuple | nodes.List | nodes.Set):
+        return isinstance(ctx.parent(holder), nodes.Assign | nodes.CVariable)
+    return holder is None
 
 
 def _is_asked_anew(dispatch: Dispatch, first: Label, second: Label, ctx: Context) -> bool:

@@ -3,7 +3,7 @@ from collections.abc import Hashable, Iterator
 
 from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
-from cylint.rules.att.dispatches import head_span, subject_field, twins
+from cylint.rules.att.dispatches import dispatches_in, head_span, subject_field, twins
 from cylint.rules.att.elsewhere import handled_elsewhere
 from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
@@ -91,6 +91,9 @@ def member_missing_in_twin(dispatch: Dispatch, ctx: Context) -> Iterator[Finding
     if len(twin.handled.keys() & dispatch.handled.keys()) * 2 < len(twin.handled):
         return
     wanted -= handled_elsewhere(dispatch, ctx)
+    for part in dispatches_in(ctx.scope, ctx.index):
+        if part.enumeration is dispatch.enumeration and _is_alternative(part, dispatch, ctx):
+            wanted -= part.handled.keys()
     missing = [
         label
         for arm in twin.arms
@@ -110,6 +113,13 @@ def member_missing_in_twin(dispatch: Dispatch, ctx: Context) -> Iterator[Finding
             ),
             items=tuple(names),
         )
+
+
+def _is_alternative(part: Dispatch, dispatch: Dispatch, ctx: Context) -> bool:
+    """Whether the two share the cases out, in different branches of one outer `if`."""
+    around = set(ctx.ancestors(dispatch.node))
+    common = next((each for each in ctx.ancestors(part.node) if each in around), None)
+    return isinstance(common, nodes.If)
 
 
 def _expected(others: list[Dispatch]) -> set[Hashable]:

@@ -5,6 +5,7 @@ from cylint.rules.att.attributes import is_probed
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.attributes import declares_field, is_abstract, is_closed, subclasses
+from cylint.semantic.distant_heirs import distant_heir_may_supply
 from cylint.semantic.symbols import Class, Property, Symbol, Variable
 from cylint.syntax import nodes
 
@@ -71,4 +72,8 @@ def _stays_read_only(cls: Class, member: Symbol, ctx: Context) -> bool:
     heirs = subclasses(cls, ctx.module)
     if any(each.member(member.name) is not member for each in heirs):
         return False
-    return isinstance(member, Property) or (all(map(is_closed, heirs)) and not is_abstract(cls))
+    if isinstance(member, Property):
+        return True
+    if is_abstract(cls) or not all(map(is_closed, heirs)):
+        return False
+    return not ctx.project.shared(distant_heir_may_supply, cls, member.name, ctx.module)

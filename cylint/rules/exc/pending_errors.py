@@ -17,7 +17,8 @@ from cylint.syntax.walk import blocks, dotted_name, integer_value, walk
 # How many statements back to look in each block.
 _REACH = 12
 _C_API = re.compile(r"_*(Py|Pyx_|pyx_)[A-Z_a-z]")
-_ERROR_WORDS = {"RAISE", "THROW", "ERROR", "ERR", "EXCEPTION", "EXC", "FAIL"}
+_RAISING_WORDS = {"RAISE", "THROW"}
+_ERROR_WORDS = {*_RAISING_WORDS, "ERROR", "ERR", "EXCEPTION", "EXC", "FAIL"}
 
 
 def may_have_error_set(statement: nodes.Return, ctx: Context) -> bool:
@@ -118,6 +119,8 @@ def _sets_error(scope: Scope, call: nodes.Call, depth: int) -> bool:
     name = callee.c_name if callee else _name(call)
     if "PyErr_" in name:
         return not name.endswith(("Clear", "Print", "WriteUnraisable"))
+    if callee is None and not _RAISING_WORDS.isdisjoint(words(name)):
+        return True
     body = callee.definition if callee and depth and not propagates(callee) else None
     return body is not None and any(
         _sets_error(body, each, depth - 1) for each in body.index.all(nodes.Call)
