@@ -124,6 +124,11 @@ def test_an_f_string_that_nests_its_own_quotes_keeps_them(workspace):
     assert messages(workspace, "quote-style") == []
 
 
+def test_a_local_prototype_is_no_unused_variable(workspace):
+    text = "def f():\n    cdef:\n        a.b(c)\n        int g(int)\n"
+    assert fixed(workspace, text, "--select", "GEN002") == text
+
+
 def test_a_variable_typed_by_a_decorator_keeps_its_name(workspace):
     text = "cimport cython\n@cython.locals(i=int)\ndef f(x):\n    for i in x:\n        f(x)\n"
     assert fixed(workspace, text) == text

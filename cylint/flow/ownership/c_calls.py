@@ -360,7 +360,11 @@ class CCalls:
         name = called_name(call)
         self.machine.mark_used(values, state)
         keeps = callee is None or may_retain(name) or may_release(name) or _takes_callback(callee)
-        may_keep = keeps or self._may_wrap(call) or isinstance(self.function.type_of(call), types.Pointer | types.CppObject)
+        may_keep = (
+            keeps
+            or self._may_wrap(call)
+            or isinstance(self.function.type_of(call), types.Pointer | types.CppObject)
+        )
         is_alone = (
             sum(isinstance(self.function.type_of(each), types.Pointer) for each in call.args) == 1
         )

@@ -36,6 +36,6 @@ def constant_comparison(
     else:
         return
     for left, right in pairwise(operands):
-        if None not in (literal_value(left), literal_value(right)) and not ctx.source.is_template:
+        if None not in (literal_value(left), literal_value(right)):
             span = Span(ctx.source.path, ctx.span(left).start, ctx.span(right).end)
             yield Finding(span, "both sides of the comparison are constants")

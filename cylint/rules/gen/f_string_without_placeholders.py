@@ -27,7 +27,7 @@ def f_string_without_placeholders(string: nodes.FString, ctx: Context) -> Iterat
     Fix:
         Removes the `f`, and undoubles the braces.
     """
-    if string.values or ctx.source.is_template:
+    if string.values:
         return
     span = ctx.span(string)
     tokens = [each for each in string_tokens(ctx.source, span) if "f" in each.prefix.lower()]

@@ -43,11 +43,8 @@ def is_whole(module: Module) -> bool:
 
 def hides_reads(uses: Uses) -> bool:
     """Whether a variable may be read where no name is in sight."""
-    return (
-        uses.source.is_template
-        or (uses.is_function and bool(uses.index.all(nodes.Include)))
-        or any(name in uses.reads for name in _LOOK_UP_BY_STRING)
-    )
+    has_include = uses.is_function and bool(uses.index.all(nodes.Include))
+    return has_include or any(name in uses.reads for name in _LOOK_UP_BY_STRING)
 
 
 def is_marked_unused(name: str) -> bool:

@@ -35,8 +35,6 @@ def pycodestyle(module: nodes.Module, ctx: Context) -> Iterator[Finding]:
         Removes trailing whitespace outside strings, and adds a missing space after a comma or a
         missing final line break.
     """
-    if ctx.source.is_template:
-        return
     source = ctx.source
     for row, column, text in _run(ctx):
         line = source.line_starts[min(row, len(source.line_starts)) - 1]

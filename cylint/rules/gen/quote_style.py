@@ -32,7 +32,7 @@ def quote_style(module: nodes.Module, ctx: Context) -> Iterator[Finding]:
     source, style = ctx.source, ctx.options.style.quotes
     wanted = _QUOTES[style]
     tokens = string_tokens(source, Span(source.path, 0, len(source.text)))
-    for span, prefix, text in () if source.is_template else tokens:
+    for span, prefix, text in tokens:
         contents = text[1:-1]
         if text[0] == wanted or prefix.lower() == "c":
             continue

@@ -53,7 +53,7 @@ def unused_loop_variable(loop: nodes.For | nodes.ForClause, ctx: Context) -> Ite
         if isinstance(loop, nodes.For):
             is_unused = not _is_read(target.id, loop, uses, ctx) and not hides_reads(uses)
         else:
-            is_unused = uses.inner.get(target) == [] and not ctx.source.is_template
+            is_unused = uses.inner.get(target) == []
         if is_unused:
             new_name = f"_{target.id}"
             edits = tuple(add_underscore(each, ctx) for each in _to_rename(target, uses, ctx))

@@ -83,6 +83,10 @@ def unused_variable(function: nodes.FunctionDef, ctx: Context) -> Iterator[Findi
 
 
 def _is_plain_variable(binding: Binding) -> bool:
+    if isinstance(binding.node, nodes.CVariable) and (
+        not binding.node.name or isinstance(binding.node.type, nodes.FunctionType)
+    ):
+        return False
     is_named_in_c = getattr(binding.node, "c_name", None)
     is_loop_variable = isinstance(binding.binder, nodes.For)
     return not (isinstance(binding.node, _NOT_VARIABLES) or is_loop_variable or is_named_in_c)
