@@ -12,7 +12,7 @@ from cylint.semantic.includers import Includers
 from cylint.semantic.scopes import Module, Scope
 from cylint.syntax import nodes
 from cylint.syntax.parser import parse
-from cylint.syntax.source import MAX_FILE_BYTES, SourceError, SourceFile
+from cylint.syntax.source import SourceError, SourceFile, read_up_to_limit
 from cylint.syntax.templates import masked
 
 Shared = TypeVar("Shared")
@@ -62,10 +62,7 @@ class Project:
         return self._exists[path]
 
     def read(self, path: Path) -> bytes:
-        if path in self.overlay:
-            return self.overlay[path]
-        with path.open("rb") as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+        return self.overlay[path] if path in self.overlay else read_up_to_limit(path)
 
     def source(self, path: Path) -> SourceFile:
         """Raises `SourceError` or `OSError`."""

@@ -271,7 +271,7 @@ class ClassScope(Scope):
 
     @cached
     def symbol(self) -> Class:
-        found = self.parent.binding(self.node.name)
+        found = self.parent.lookup(self.node.name)
         if isinstance(found, Class) and self in (
             found.declaration,
             self.parent.class_bodies.get(found.name),

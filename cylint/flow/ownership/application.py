@@ -71,7 +71,9 @@ class Application:
                 self.memory.lend(each)
             elif each.kind is not Kind.CONSTANT:
                 self.memory.escaped |= {each}
-        self._settle_duties(cases, result, {value for value, _ in writes.values()})
+        # What is inside a new block goes wherever that goes.
+        stored = {value for (holder, _), (value, _) in writes.items() if not holder.acquired_by}
+        self._settle_duties(cases, result, stored)
         if result and None in results and isinstance(result.type, Class):
             self.memory.escape(result)  # It is looked up, and made only for want of one.
         return result

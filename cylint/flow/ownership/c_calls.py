@@ -20,6 +20,7 @@ from cylint.flow.ownership.memory import (
     CONTENTS,
     ELEMENT,
     NULL,
+    PART,
     Duty,
     Kind,
     Memory,
@@ -78,7 +79,10 @@ class CCalls:
         match role:
             case Acquires():
                 return self._acquire(role, call, callee, values, state)
-            case knowledge.Borrows(argument=position) if (
+            case knowledge.Borrows(out=int(out)) if target := values[out:] and values[out]:
+                owner = values[role.argument]
+                self._put(target.place(), owner.pointer() if owner else None, call, state)
+            case knowledge.Borrows(argument=position, out=None) if (
                 source := values[position:] and values[position]
             ):
                 return source.pointer()
@@ -96,7 +100,7 @@ class CCalls:
             case knowledge.Retains():
                 self._retain(call, dict(enumerate(values)), called_name(call), state)
             case knowledge.TakesOver():
-                self._take_over(values, state)
+                self.take_over(values, state)
             case knowledge.Copies():
                 self._copy(call, callee, values, state)
                 if role.returns_target and values:
@@ -107,10 +111,10 @@ class CCalls:
         step = self.machine.step(call)
         self.machine.store(place, value, Store(step, step), state)
 
-    def _take_over(self, values: list[Value], state: Memory) -> None:
+    def take_over(self, values: list[Value], state: Memory) -> None:
         for value in filter(None, values):
             state.escape(_object_behind(value))
-            if value.kind is Kind.CREATED and value.type is None:
+            if value.is_view:
                 for place, _ in list(state.contents(value)):
                     state.slots[place] = None
 
@@ -336,8 +340,32 @@ class CCalls:
 
     # Functions of unknown effect
 
-    def unknown(self, call: nodes.Call, callee: Function | None, state: Memory) -> Value:
-        return self._unknown(call, callee, self.arguments(call, callee, state), state)
+    def unknown(
+        self, call: nodes.Call, callee: Function | None, instance: Value, state: Memory
+    ) -> Value:
+        """`instance` is the object of a C++ method."""
+        values = self.arguments(call, callee, state)
+        result = self._unknown(call, callee, values, state)
+        subject = instance or next(iter(values), None)
+        if (
+            callee
+            and subject
+            and self._is_whole(subject)
+            and self.machine.library.lends_result(callee)
+        ):
+            return subject.pointer(PART)
+        return result
+
+    @staticmethod
+    def _is_whole(subject: Resource) -> bool:
+        """Whether it is a handle or a C++ object whose end is in sight, or a part of one."""
+        return any(
+            each.kind is Kind.ACQUIRED or each.is_owned_field for each in subject.enclosing
+        ) or (
+            subject.kind is Kind.POINTER
+            and subject.keeper.is_object
+            and subject.path.endswith(f".{ELEMENT}")
+        )
 
     def _unknown(
         self, call: nodes.Call, callee: Function | None, values: list[Value], state: Memory

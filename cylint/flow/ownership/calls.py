@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.application import Application
-from cylint.flow.ownership.classes import is_owning_container
+from cylint.flow.ownership.classes import is_owning_container, may_move_elements
 from cylint.flow.ownership.library import c_function_name, called_name
 from cylint.flow.ownership.memory import ELEMENT, NULL, Kind, Memory, Resource, Store, Value
 from cylint.flow.raising import raised_by_call, raised_in
@@ -106,9 +106,9 @@ class Calls:
             or c_function_name(function, call)
             or isinstance(function.type_of(call.function), types.Pointer)
         ):
-            if instance is not None:
-                self.machine.use(self.interpreter.evaluate(instance, state), instance, state)
-            return c_calls.unknown(call, callee, state)
+            subject = self.interpreter.evaluate(instance, state) if instance else None
+            self.machine.use(subject, instance or call, state)
+            return c_calls.unknown(call, callee, subject, state)
         return self._python_call(call, instance, state)
 
     def _method_from_elsewhere(self, call: nodes.Call) -> Function | None:
@@ -309,13 +309,15 @@ class Calls:
             # A C++ temporary lasts to the end of the statement.
             self.machine.lasting_temporaries.append(place[0])
         elif (found := interpreter.place(instance, state)) is None:
-            return interpreter.c_calls.unknown(call, None, state)
+            return interpreter.c_calls.unknown(call, None, None, state)
         else:
             place = found
         elements = place[0].pointer(place[1]).pointer()
         if name in knowledge.CPP_POINTER_METHODS:
             return elements
         kind = self.function.type_of(instance)
+        if may_move_elements(self.function, call, instance):
+            self.machine.invalidate(place, call, state)
         element_type = kind.args[0] if isinstance(kind, types.CppObject) and kind.args else None
         step = self.machine.step(call)
         for value, expr in zip(
@@ -357,6 +359,10 @@ class Calls:
         for value, expr in zip(values, expressions, strict=True):
             if value is not None and value.is_object:
                 self.machine.use(value, expr, state)
+        if _may_copy_array(qualified, call) and not any(
+            each and each.kind is Kind.CREATED for each in values
+        ):
+            return self.machine.make(Kind.CREATED, call, state, types.OBJECT)
         if qualified in knowledge.SAME_MEMORY_FUNCTIONS:
             return next(
                 (
@@ -433,6 +439,12 @@ def _may_fail_to_decode(call: nodes.Call) -> bool:
     arguments = [*call.args, *(each.value for each in call.keywords)]
     words = {each.value.lower() for each in arguments if isinstance(each, nodes.String)}
     return words.isdisjoint(_LENIENT_DECODING)
+
+
+def _may_copy_array(qualified: str | None, call: nodes.Call) -> bool:
+    """Whether NumPy is asked for a layout or a type that the argument may not have."""
+    is_converting = qualified == "numpy.asarray" and len(call.args) + len(call.keywords) > 1
+    return is_converting or qualified in knowledge.COPYING_IF_NEEDED
 
 
 def _has_unpacking(call: nodes.Call) -> bool:

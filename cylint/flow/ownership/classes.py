@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from cylint.caching import cached
+from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.library import (
     all_functions,
@@ -265,6 +266,18 @@ class ClassSummary:
 
 def is_owning_container(kind: types.Type | None) -> bool:
     return isinstance(kind, types.CppObject) and kind.cls.name in knowledge.OWNING_CPP_CLASSES
+
+
+def may_move_elements(function: FunctionScope, call: nodes.Call, container: nodes.Expr) -> bool:
+    """Whether a method of a C++ container may free the storage that its elements are in."""
+    kind, name = function.type_of(container), called_name(call)
+    if not isinstance(kind, types.CppObject) or name not in knowledge.CPP_MOVERS.get(
+        kind.cls.name, ()
+    ):
+        return False
+    # Room that is set aside is taken to be enough.
+    attributes = (each for each in function.index.all(nodes.Attribute) if each.name == "reserve")
+    return not any(spelling(each.value) == spelling(container) for each in attributes)
 
 
 def _handed_over_fields(ownership: Ownership, module: Module) -> set[Hashable]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from cylint.caching import cached
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.calls import constructed_class, is_followed
-from cylint.flow.ownership.classes import CONSTRUCTORS
+from cylint.flow.ownership.classes import CONSTRUCTORS, is_owning_container, may_move_elements
 from cylint.flow.ownership.library import assignments, called_name, may_retain, target_type
 from cylint.flow.ownership.machine import holds_reference
 from cylint.flow.ownership.pointer_sources import (
@@ -141,10 +141,13 @@ class _Borrows:
         if type(value) in NEVER_POINTERS and not (is_field and type(value) is nodes.Constant):
             return False
         kind = target_type(function, target)
+        if isinstance(kind, types.MemoryView):
+            return isinstance(function.type_of(value), types.Array)
         as_pointer = carries_pointers(kind)
-        if not as_pointer and not (
-            is_field and types.is_integer(kind) and type(value) is not nodes.Name
-        ):
+        may_be_address = getattr(value, "name", None) == "data" or (
+            is_field and type(value) is not nodes.Name
+        )
+        if not as_pointer and not (may_be_address and types.is_integer(kind)):
             return False
         source, variable = self.sources.of(value, as_pointer), self.sources.local(target)
         if variable is not None and variable is function.self_parameter:
@@ -159,10 +162,22 @@ class _Borrows:
             or holds_reference(variable.type)
         ):
             return source > Source.NOTHING
+        if source and self._moves_elements:
+            return True
         return (
             self._may_die_early(value)
             if source is Source.LOCAL
             else bool(source and self._rebinds_fields)
+        )
+
+    @cached
+    def _moves_elements(self) -> bool:
+        function = self.function
+        targets = (target for target, _ in assignments(function) if isinstance(target, nodes.Expr))
+        return any(is_owning_container(function.type_of(each)) for each in targets) or any(
+            type(each.function) is nodes.Attribute
+            and may_move_elements(function, each, each.function.value)
+            for each in function.index.all(nodes.Call)
         )
 
     def _may_die_early(self, value: nodes.Expr) -> bool:
@@ -193,7 +208,8 @@ class _Borrows:
             type(each) in NEVER_POINTERS for each in arguments
         ):
             return False
-        if isinstance(knowledge.KNOWN_ROLES.get(name), knowledge.Views):
+        role = knowledge.KNOWN_ROLES.get(name)
+        if isinstance(role, knowledge.Views) or role == knowledge.Borrows(out=1):
             return True
         callee = function.callee(call)
         if callee is not None and not is_followed(function, callee):

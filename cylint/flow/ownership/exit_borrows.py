@@ -28,6 +28,8 @@ def check_borrows(machine: Machine, exits: list[tuple[Jump, Memory]]) -> None:
     for jump, memory in exits:
         if jump.kind == "return" and not memory.has_forgotten:
             _Return(machine, jump, memory, safely_retained).check()
+    for memory in machine.yields:
+        _Return(machine, Jump("return", None), memory, safely_retained).check_yielded()
     # A path that gives up on the data gives up on what keeps the pointer too.
     for call in safely_retained:
         machine.facts.pop((facts.RetainedPointerDies, call), None)
@@ -75,6 +77,16 @@ class _Return:
                 and not self._has_two_owners(place, value, store)
                 and place[0] in self.lasting
             ):
+                self._stored(place, value, store)
+
+    def check_yielded(self) -> None:
+        """The locals live on in the generator, so only `self` can be lost."""
+        for place, store in self.memory.stores.items():
+            value = self.memory.slots.get(place)
+            is_into_self = (
+                value and not value.is_object and self.machine.is_self(self.memory.owner_of(value))
+            )
+            if value and is_into_self and place[0] is self.result and not self.memory.has_forgotten:
                 self._stored(place, value, store)
 
     def _dies(self, value: Resource, owner: Resource) -> bool:

@@ -82,10 +82,29 @@ class _Exit:
         )
         return memory.reachable([*memory.outside(), *instances, *inner, *filter(None, [result])])
 
+    def _only_viewed(self) -> set[Resource]:
+        """The block of a returned view, which does not free it, if nothing else has the block."""
+        slots, frame = self.memory.slots, self.machine.frame
+        view = None if self.raises else slots.get((frame, RESULT))
+        if (
+            view is None
+            or not view.is_view
+            or view in self.memory.escaped
+            or self.function.node.kind == "cdef"
+        ):
+            return set()
+        block = slots.get((view, "data"))
+        holders = [
+            place
+            for place, value in slots.items()
+            if place[0] is not frame and (value is block or place[0] is view)
+        ]
+        return {block} if block and len(holders) == 1 else set()
+
     def leaks(self, released_in_the_end: set[Step | None]) -> None:
         if not self.memory.duties:
             return
-        kept = self._kept()
+        kept = self._kept() - self._only_viewed()
         for resource, duty in self.memory.duties.items():
             is_ours = duty is Duty.HELD or (
                 duty in (Duty.LENT, Duty.FILLED) and resource.origin in released_in_the_end
@@ -162,7 +181,7 @@ class _Exit:
         ):
             return
         self.machine.report(
-            facts.FieldOverwritten(step, summary.final_releases[(old.path,)][0].step)
+            facts.FieldOverwritten(step, old.path, summary.final_releases[(old.path,)][0].step)
         )
 
     def _written(self, field: Resource) -> set[str]:

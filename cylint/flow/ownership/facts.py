@@ -54,6 +54,7 @@ class LeakOnException(Leak, frozen=True):
 
 
 class FieldOverwritten(Fact, frozen=True):
+    field: str
     final_release: Step | None
 
 

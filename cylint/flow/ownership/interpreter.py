@@ -12,7 +12,7 @@ from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.c_calls import CCalls
 from cylint.flow.ownership.calls import Calls
 from cylint.flow.ownership.classes import is_owning_container
-from cylint.flow.ownership.library import assignments, target_type
+from cylint.flow.ownership.library import assignments, called_name, target_type
 from cylint.flow.ownership.machine import Machine, holds_reference
 from cylint.flow.ownership.memory import (
     ELEMENT,
@@ -215,6 +215,10 @@ class Interpreter(PathWalker[Memory]):
             value = (
                 None  # The walker follows local flags, and merges the paths that differ in them.
             )
+        if place and is_owning_container(self.type_of(target)):
+            self.machine.invalidate(place, statement, state)
+        if place and place[0].is_view:
+            self.c_calls.take_over([place[0]], state)  # As with `array.callback_free_data = free`.
         if place and self._is_link(target):
             state.escape(place[0])
             state.escape(value)
@@ -523,6 +527,12 @@ class Interpreter(PathWalker[Memory]):
     def _address(self, expr: nodes.AddressOf, state: Memory) -> Value:
         operand = expr.operand
         self.forget(operand, state)
+        if (
+            isinstance(operand, nodes.Call)
+            and called_name(operand) not in knowledge.CPP_ELEMENT_METHODS
+            and self.function.callee(operand)
+        ):
+            return self.evaluate(operand, state)
         if isinstance(operand, nodes.Index) and holds_reference(self.type_of(operand.value)):
             base = self.evaluate(operand.value, state)
             return base.pointer() if base else None
@@ -561,6 +571,8 @@ class Interpreter(PathWalker[Memory]):
             if isinstance(to, types.Pointer) or borrows_bytes(to):
                 return value.pointer()
             return as_number(value) if types.is_integer(to) and to is not types.BINT else None
+        if isinstance(to, types.MemoryView) and isinstance(given, types.Array):
+            return self.calls.view_of(value, source, state)
         is_copied = is_python_object(to) or (is_owning_container(to) and to != given)
         if is_copied and (types.is_c_string(given) or isinstance(given, types.Array)):
             self.machine.use(value, source, state)
@@ -670,7 +682,11 @@ class Interpreter(PathWalker[Memory]):
         return self.evaluate(expr.target, state)
 
     def _given_away(self, expr: nodes.Yield | nodes.Await | nodes.Starred, state: Memory) -> Value:
-        state.escape(self.evaluate(expr.value, state) if expr.value else None)
+        value = self.evaluate(expr.value, state) if expr.value else None
+        if type(expr) is nodes.Yield and value and value.kind is Kind.CREATED:
+            self.machine.yields.append(paused := state.fork())
+            paused.slots[self.machine.frame, RESULT] = value
+        state.escape(value)
         return None
 
 

@@ -30,9 +30,10 @@ class Releases(Struct, frozen=True):
 
 
 class Borrows(Struct, frozen=True):
-    """The result points into an argument."""
+    """The result, or what the argument `out` is given, points into an argument."""
 
     argument: int = 0
+    out: int | None = None
 
 
 class Views(Struct, frozen=True):
@@ -83,6 +84,7 @@ _ROLES: dict[Role, str] = {
     Borrows(): """PyBytes_AsString PyBytes_AS_STRING PyByteArray_AsString PyByteArray_AS_STRING
         PyUnicode_AsUTF8 PyUnicode_AsUTF8AndSize PyUnicode_DATA PyArray_DATA PyArray_BYTES
         PyArray_GETPTR1 PyArray_GETPTR2 PyLong_FromVoidPtr""",
+    Borrows(out=1): "PyBytes_AsStringAndSize",
     Views(): "PyMemoryView_FromMemory",
     Views(3): "PyArray_SimpleNewFromData",
     Keeps(): "PyArray_SetBaseObject set_array_base",
@@ -171,8 +173,14 @@ SAME_MEMORY_FUNCTIONS = {
     *(f"numpy.{name}" for name in ("asarray", "ascontiguousarray", "asfortranarray", "frombuffer")),
     "numpy.ndarray",
 }
+COPYING_IF_NEEDED = {"numpy.ascontiguousarray", "numpy.asfortranarray", "numpy.require"}
 SAME_MEMORY_METHODS = {"view", "reshape", "ravel", "cast", "transpose", "squeeze", "toreadonly"}
 # Standard C++ classes that own their contents, and their methods that point into those.
 OWNING_CPP_CLASSES = {"vector", "string", "unique_ptr", "array", "deque", "list", "map", "set"}
 CPP_POINTER_METHODS = {"data", "c_str", "get", "const_data"}
+CPP_MOVERS = {
+    "vector": ("push_back", "emplace_back", "insert", "resize"),
+    "string": ("push_back", "append", "insert", "resize", "assign"),
+    "unique_ptr": ("reset",),
+}
 CPP_ELEMENT_METHODS = {"front", "back", "at"}

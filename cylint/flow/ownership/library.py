@@ -1,7 +1,7 @@
 """A C library's create and release pairs, inferred from their names and their use in a module."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from functools import cache
 
@@ -11,7 +11,7 @@ from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Acquires, Borrows, Releases, Retains, Role
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope, Module, Scope
-from cylint.semantic.symbols import Enum, Function, Imported, Struct
+from cylint.semantic.symbols import Enum, Function, Imported, Struct, is_python_object
 from cylint.syntax import nodes
 from cylint.syntax.walk import without_casts
 
@@ -29,6 +29,7 @@ _RETAINS = re.compile(
     r"set\w*|add|register|push|append|prepend|insert|attach|put|init|bind|link|replace|start|submit"
     r"|enqueue|post|async|adopt|own\w*|wrap|reset|emplace|assign|store|install|subscribe"
 )
+_OPENS, _CLOSES_OPENED = re.compile(r"\w*open"), re.compile(r"\w*close")
 _OPPOSITE_VERBS = {
     **dict.fromkeys(("create", "new", "alloc"), ("destroy", "free", "delete")),
     "open": ("close",),
@@ -192,9 +193,8 @@ class Library:
         if name in self._declared:
             return self._declared[name]
         if release := self._guessed_release(scope, call, name):
-            return (
-                Releases(name, release.argument, frees=False) if name in self._pairs[1] else release
-            )
+            frees = name in self._closers or (release.frees and name not in self._pairs[1])
+            return Releases(name, release.argument, frees)
         return self._pairs[0].get(name) or self._declared_pair(scope, call, name)
 
     def _declared_pair(self, scope: Scope, call: nodes.Call, name: str) -> Acquires | None:
@@ -217,6 +217,38 @@ class Library:
             if kinds.count(types.Pointer(handle)) == 1:
                 return Acquires(releaser.name, kinds.index(types.Pointer(handle)))
         return None
+
+    def lends_result(self, callee: Function) -> bool:
+        """Whether a C function gives a part of its subject: a pointer that nobody releases."""
+        result, name = callee.signature.result, callee.name
+        if (
+            not callee.extern
+            or may_create(name)
+            or may_share(name)
+            or may_retain(name)
+            or may_release(name)
+        ):
+            return False
+        if isinstance(result, types.Reference):
+            return True
+        if not isinstance(result, types.Pointer) or name in self._pairs[0]:
+            return False
+        is_handle = result.typedef and result.target is types.VOID
+        if not is_handle and not isinstance(result.target, Struct | types.CppObject):
+            return False  # A string may be a constant.
+        return str(result).removeprefix("const ") not in self._released_types(callee.scope.module)
+
+    def _released_types(self, declaring: Module) -> set[str]:
+        return self.module.project.shared(_taken_by_releasers, declaring) | self._deleted_types
+
+    @cached
+    def _deleted_types(self) -> set[str]:
+        return {
+            str(function.type_of(target))
+            for function in all_functions(self.module)
+            for statement in function.index.all(nodes.Delete)
+            for target in statement.targets
+        }
 
     def _guessed_release(self, scope: Scope, call: nodes.Call, name: str) -> Releases | None:
         function = scope.callee(call) if may_release(name) and not name.startswith("Py") else None
@@ -326,6 +358,7 @@ class Library:
                 emptiers |= freeing
             elif names & knowledge.STANDARD_RELEASERS:
                 emptiers |= names
+        fillers = Counter(place for place, *_ in self.fills)
         for place, function, call, out in self.fills:
             name = c_function_name(function, call)
             creator = function.callee(call)
@@ -342,10 +375,24 @@ class Library:
             if role.releaser == knowledge.RELEASE_BUFFER:
                 continue
             releaser = self._own_deallocator(creator, out) if role.releaser == "free" else None
-            creators.setdefault(
-                name, Acquires(releaser or role.releaser, out, is_named and not has_parent)
-            )
+            # Nobody frees a string that a getter only lends.
+            is_string = role.frees and fillers[place] == 1 and _gives_own_string(creator)
+            is_certain = is_string or (is_named and not has_parent)
+            creators.setdefault(name, Acquires(releaser or role.releaser, out, is_certain))
         return creators, emptiers
+
+    @cached
+    def _closers(self) -> set[str]:
+        """The `close` functions that are all that is ever called to end an opened pointer."""
+        opened, otherwise = set[str](), set[str]()
+        for place, function, call, _ in self.fills:
+            names = {role.releaser for role, _, _ in self.releases[place]}
+            is_pointer = isinstance(function.type_of(call), types.Pointer)
+            if len(names) > 1:
+                otherwise |= names
+            elif is_pointer and _says(_OPENS, called_name(call)):
+                opened |= {each for each in names if _says(_CLOSES_OPENED, each)}
+        return opened - otherwise
 
     def _own_deallocator(self, creator: Function, out: int | None) -> str | None:
         """The `lib_free(void*)` that the module uses for the same type from the same header."""
@@ -372,6 +419,18 @@ class Library:
         return None
 
 
+def _taken_by_releasers(module: Module) -> set[str]:
+    """The pointer types that the module declares a function to release, or to share."""
+    functions = (each for each in module.names.values() if isinstance(each, Function))
+    return {
+        str(kind).removeprefix("const ")
+        for function in functions
+        if may_release(function.name) or may_share(function.name)
+        for parameter in function.signature.parameters
+        for kind in (parameter.type, getattr(parameter.type, "target", None))
+    }
+
+
 def _releaser_names(creator: str) -> Iterator[str]:
     """The creator's name with each opposite of its verb."""
     for word in _WORD.finditer(creator):
@@ -389,6 +448,13 @@ def _released_places(function: FunctionScope, expr: nodes.Expr) -> list[Hashable
         if each and type(without_casts(each)) is nodes.Attribute
     ]
     return [place for each in (expr, *sources) if (place := place_key(function, each))]
+
+
+def _gives_own_string(function: Function) -> bool:
+    """Whether it gives a mutable string that is not the contents of a Python object."""
+    result, kinds = function.signature.result, (each.type for each in function.signature.parameters)
+    is_mutable = isinstance(result, types.Pointer) and not result.to_const
+    return is_mutable and types.is_c_string(result) and not any(map(is_python_object, kinds))
 
 
 def _is_struct(scope: Scope, address: nodes.Expr) -> bool:

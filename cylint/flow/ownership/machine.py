@@ -24,6 +24,7 @@ from cylint.flow.ownership.memory import (
     Store,
     Value,
     is_under,
+    join,
 )
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
@@ -55,6 +56,8 @@ class Machine:
         # Locals whose contents a C++ move may have taken elsewhere.
         self.moved: set[str] = set()
         self.used_parameters: set[int] = set()
+        # The state at each `yield` of a new object, with that as the result.
+        self.yields: list[Memory] = []
         self.facts: dict[tuple[type, object], facts.Fact] = {}
         # New objects that only the expression being evaluated refers to.
         self.temporaries: list[Resource] = []
@@ -209,6 +212,23 @@ class Machine:
                     if value in memory.duties:
                         memory.escape(value)
 
+    def invalidate(self, container: Place, node: nodes.Node, memory: Memory) -> None:
+        """A container has moved its elements, so the pointers to them that are held dangle."""
+        holder, elements = container[0], join(container[1], ELEMENT)
+        stale = [
+            place
+            for place, value in memory.slots.items()
+            if value
+            and value.kind is Kind.POINTER
+            and value.parent is holder
+            and value.path.startswith(elements)
+        ]
+        if stale:
+            storage = self.make(Kind.OPAQUE, node, memory, tag=CONTENTS)
+            memory.slots.update(dict.fromkeys(stale, storage.pointer()))
+            role = Releases(knowledge.DELETE, moves=True)
+            memory.released[storage] = Release(self.step(node), role, memory.conditions, None, None)
+
     def is_alive(self, owner: Resource, memory: Memory) -> bool:
         if (
             memory.has_forgotten
@@ -245,6 +265,12 @@ class Machine:
             is_ours = place[0].kind in (Kind.FRAME, Kind.ACQUIRED)
             if is_ours and not held.is_object and place[1] != value.path:
                 self._check_owner(held, node, memory)
+                if (
+                    (release := memory.release_of(held))
+                    and release.role.moves
+                    and held.kind is Kind.POINTER
+                ):
+                    self._check_valid(held, node, memory, None)
 
     def mark_used(self, arguments: list[Value], memory: Memory) -> None:
         """A callee may read the fields of whatever it is given a way into."""

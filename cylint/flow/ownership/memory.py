@@ -23,6 +23,8 @@ from cylint.syntax.ranges import span_of
 MAX_ENTRIES = 96
 # In a place's path: an element whose index is not known, and what a struct holds in place.
 ELEMENT, CONTENTS = "?", "#"
+# The path to what a library's getter gives of a handle.
+PART = f"{ELEMENT}part"
 # The local in which a path keeps the value that it returns.
 RESULT = "return"
 
@@ -115,6 +117,11 @@ class Resource:
         """Itself, then each resource that it was reached through."""
         above = self.parent or self.within
         return [self, *(above.ancestry if above else ())]
+
+    @property
+    def is_view(self) -> bool:
+        """Whether it is a new memoryview or array over memory that it does not own."""
+        return self.kind is Kind.CREATED and self.type is None
 
     @property
     def keeper(self) -> Resource:

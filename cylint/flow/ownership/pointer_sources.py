@@ -124,7 +124,8 @@ class PointerSources:
         callee, instance = self.function.callee(call), getattr(call.function, "value", None)
         is_cpp_method = callee is not None and isinstance(callee.scope.node, nodes.CppClassDef)
         if is_cpp_method and instance and not is_owning_container(self.function.type_of(instance)):
-            return Source.NOTHING
+            is_pointer = isinstance(self.function.type_of(instance), types.Pointer)
+            return self.of(instance, as_pointer=False) if is_pointer else Source.NOTHING
         sources = [self.of(each, as_pointer=True) for each in call.args]
         if type(call.function) is nodes.Attribute:
             sources.append(self._storage(call.function))

@@ -1,11 +1,14 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding
+from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership.classes import field_path
-from cylint.flow.ownership.library import called_name
+from cylint.flow.ownership.library import all_functions, assignments, called_name
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.semantic import types
 from cylint.semantic.expressions import receiver
+from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 
 
@@ -40,8 +43,8 @@ def dealloc_calls_python_method(method: nodes.FunctionDef, ctx: Context) -> Iter
                 self.shut()
 
     Not reported:
-        `cdef` methods, private methods, which users do not override, and classes that are `final`
-        or `internal`.
+        `cdef` methods, private methods, which users do not override, classes that are `final`
+        or `internal`, and a call behind a flag that the module only ever lowers.
     """
     function, cls = ctx.function, ctx.cls
     if method.name != "__dealloc__" or not (function and cls and cls.node.is_cdef):
@@ -60,9 +63,25 @@ def dealloc_calls_python_method(method: nodes.FunctionDef, ctx: Context) -> Iter
             and is_python
             and field_path(function, instance) == ()
             and not called_name(call).startswith("_")
+            and not _is_switched_off(call, ctx)
         ):
             yield Finding(
                 ctx.span(call),
                 f"`__dealloc__` calls `{called_name(call)}`, which a Python subclass can override",
                 help="move the clean-up into a `cdef` method, and call that from both",
             )
+
+
+def _is_switched_off(call: nodes.Call, ctx: Context) -> bool:
+    tests = (each.test for each in ctx.ancestors(call) if isinstance(each, nodes.Branch))
+    for flag in map(ctx.resolve, tests):
+        if isinstance(flag, Variable) and flag.visibility != "public" and flag.type is types.BINT:
+            values = (
+                value
+                for function in all_functions(ctx.module)
+                for target, value in assignments(function)
+                if isinstance(target, nodes.Attribute) and target.name == flag.name
+            )
+            if {constant_truth(each) for each in values} == {False}:
+                return True
+    return False

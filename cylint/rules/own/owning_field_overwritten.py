@@ -44,7 +44,7 @@ def owning_field_overwritten(write: facts.FieldOverwritten, ctx: Context) -> Ite
     """
     yield Finding(
         write.step.span,
-        f"`{write.step.text}` overwrites a block that the object owns",
+        f"the field `{write.field}` is overwritten while it owns a block",
         help="free the old block first, or write into it",
         related=story((write.final_release, "only the last block is freed, here")),
     )

@@ -17,7 +17,8 @@ def use_after_free(use: facts.UseAfterRelease, ctx: Context) -> Iterator[Finding
 
     It may hold anything by then, and writing to it corrupts the heap. The use may be through a
     copy of the pointer, a field that another method points at the same block, a conversion of
-    `char*` to `bytes`, or a wrapper or memoryview that was made over the block.
+    `char*` to `bytes`, a wrapper or memoryview that was made over the block, or a part that a
+    library's getter gave. Growing a C++ `vector` or `string` frees its old elements too.
 
     Bad:
         from libc.stdlib cimport free
@@ -40,24 +41,29 @@ def use_after_free(use: facts.UseAfterRelease, ctx: Context) -> Iterator[Finding
                 free(copy)
 
     Not reported:
-        Comparing the pointer or printing its address, and a use after a `close`, `release` or
-        `unref` function, which need not free.
+        Comparing the pointer or printing its address, a container that the function calls
+        `reserve` on, and a use after a `release` or `unref` function, which need not free.
 
     Fix:
         Unsafe. Moves the release after the use, where both are in one block.
     """
     release = use.release
-    verb = "is left pointing into" if use.wrapped else "uses"
+    verb, freed, advice, fix = "uses", "has freed", "free it after its last use", None
+    if use.wrapped:
+        verb = "is left pointing into"
+        advice = "copy the data out, or give the wrapper the memory to own"
+    elif release.role.moves:
+        freed, advice = "may have moved", "take the pointer again afterwards"
+    else:
+        fix = _free_later(release.step.node, use.step.node, ctx)
     yield Finding(
         use.step.span,
-        f"`{use.step.text}` {verb} memory that `{release.step.text}` has freed",
-        help="copy the data out, or give the wrapper the memory to own"
-        if use.wrapped
-        else "free it after its last use",
+        f"`{use.step.text}` {verb} memory that `{release.step.text}` {freed}",
+        help=advice,
         related=story(
             acquisition(use.value), inner_store(use.wrapped), (release.step, "freed here")
         ),
-        fix=None if use.wrapped else _free_later(release.step.node, use.step.node, ctx),
+        fix=fix,
     )
 
 
