@@ -57,6 +57,11 @@ class Call(Expr):
     args: list[Expr]
     keywords: list[Keyword]
 
+    @property
+    def arguments(self) -> list[Expr]:
+        """The positional ones, then the keywords' values."""
+        return [*self.args, *[each.value for each in self.keywords]] if self.keywords else self.args
+
 
 class Index(Expr):
     value: Expr

@@ -9,11 +9,8 @@ from cylint.flow.ownership.exit_borrows import check_borrows
 from cylint.flow.ownership.exit_duties import check_duties
 from cylint.flow.ownership.facts import Fact
 from cylint.flow.ownership.interpreter import Interpreter
-from cylint.flow.ownership.library import (
-    Library,
-    all_functions,
-    called_name,
-)
+from cylint.flow.ownership.library import Library
+from cylint.flow.ownership.lookups import all_functions, called_name
 from cylint.flow.ownership.machine import Machine
 from cylint.flow.ownership.memory import Memory
 from cylint.flow.ownership.summaries import Summary, summarise

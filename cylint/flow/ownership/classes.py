@@ -8,15 +8,9 @@ from typing import TYPE_CHECKING
 from cylint.caching import cached
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.library import (
-    all_functions,
-    assignments,
-    called_name,
-    may_release,
-    may_retain,
-    place_key,
-)
+from cylint.flow.ownership.lookups import all_functions, assignments, called_name, place_key
 from cylint.flow.ownership.memory import Release, Resource, join
+from cylint.flow.ownership.verbs import may_release, may_retain
 from cylint.semantic import types
 from cylint.semantic.expressions import bound_arguments, receiver
 from cylint.semantic.scopes import FunctionScope, Module

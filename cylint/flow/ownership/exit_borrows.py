@@ -1,7 +1,6 @@
 """Where a function returns: pointers that outlast what they point into."""
 
 from cylint.flow.ownership import facts
-from cylint.flow.ownership.c_calls import CALLBACK
 from cylint.flow.ownership.classes import CONSTRUCTORS, FINALISERS
 from cylint.flow.ownership.machine import Machine
 from cylint.flow.ownership.memory import (
@@ -15,6 +14,7 @@ from cylint.flow.ownership.memory import (
     Store,
     truth_of,
 )
+from cylint.flow.ownership.retention import CALLBACK
 from cylint.flow.paths import Jump
 from cylint.semantic import types
 from cylint.semantic.symbols import Class, Struct

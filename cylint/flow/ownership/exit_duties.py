@@ -9,7 +9,7 @@ from cylint.flow.ownership.classes import (
     is_public,
     path_of,
 )
-from cylint.flow.ownership.library import assignments
+from cylint.flow.ownership.lookups import assignments
 from cylint.flow.ownership.machine import Machine
 from cylint.flow.ownership.memory import (
     CONTENTS,

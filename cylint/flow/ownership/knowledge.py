@@ -184,3 +184,6 @@ CPP_MOVERS = {
     "unique_ptr": ("reset",),
 }
 CPP_ELEMENT_METHODS = {"front", "back", "at"}
+# Methods that add their argument to a container, and functions that take an object's contents away.
+ADDERS = {"append", "add", "insert", "push_back", "emplace_back"}
+OWNERSHIP_MOVERS = {"move", "swap", "release"}

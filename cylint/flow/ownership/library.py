@@ -1,140 +1,34 @@
 """A C library's create and release pairs, inferred from their names and their use in a module."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
-from functools import cache
+from collections import Counter
 
 from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.knowledge import Acquires, Borrows, Releases, Retains, Role
+from cylint.flow.ownership.knowledge import Acquires, Releases, Role
+from cylint.flow.ownership.lookups import all_functions, c_function_name, called_name
+from cylint.flow.ownership.releasers import Releasers
+from cylint.flow.ownership.verbs import (
+    may_create,
+    may_release,
+    may_retain,
+    may_share,
+    releaser_names,
+    says_close,
+    says_open,
+)
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope, Module, Scope
-from cylint.semantic.symbols import Enum, Function, Imported, Struct, is_python_object
+from cylint.semantic.symbols import Function, Imported, Struct, is_python_object
 from cylint.syntax import nodes
 from cylint.syntax.walk import without_casts
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_FREES = re.compile(r"\w*free|free(?!z|d\b)\w+|destroy|delete|del|dealloc|deallocate|dispose")
-_CLOSES = re.compile(
-    r"(?!is|en)\w*close|release|unref|unload|unmap|finali[sz]e|fini|cleanup|deinit|uninit"
-)
-_CREATES = re.compile(
-    r"new|create|\w*alloc|allocate|\w*open|init|initiali[sz]e|\w*dup|copy|clone|make"
-)
-_QUERIES = re.compile(r"get|is|has|can|set|on|should|num|from")
-_QUANTITIES = re.compile(r"(?:_count|_info|_size|Count|Info|Size)$")
-_RETAINS = re.compile(
-    r"set\w*|add|register|push|append|prepend|insert|attach|put|init|bind|link|replace|start|submit"
-    r"|enqueue|post|async|adopt|own\w*|wrap|reset|emplace|assign|store|install|subscribe"
-)
-_OPENS, _CLOSES_OPENED = re.compile(r"\w*open"), re.compile(r"\w*close")
-_OPPOSITE_VERBS = {
-    **dict.fromkeys(("create", "new", "alloc"), ("destroy", "free", "delete")),
-    "open": ("close",),
-}
-_SHARES = re.compile(r"ref|reference|retain|incref|addref|acquire")
 
-
-@cache
-def _says(verbs: re.Pattern[str], name: str) -> bool:
-    return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(name))
-
-
-def may_retain(name: str) -> bool:
-    """Whether a function's name suggests that it keeps what it is given."""
-    return _says(_RETAINS, name)
-
-
-def may_create(name: str) -> bool:
-    return _says(_CREATES, name)
-
-
-def may_share(name: str) -> bool:
-    """Whether a function's name suggests that it adds a reference to a handle."""
-    return _says(_SHARES, name)
-
-
-@cache
-def may_release(name: str) -> bool:
-    is_query = _says(_QUERIES, name) or _QUANTITIES.search(name)
-    return (_says(_FREES, name) or _says(_CLOSES, name)) and not is_query
-
-
-def called_name(call: nodes.Call) -> str:
-    """The last word of what is called."""
-    function = call.function
-    return function.id if type(function) is nodes.Name else getattr(function, "name", "")
-
-
-def c_function_name(scope: Scope, call: nodes.Call) -> str | None:
-    """The name of a C function that is declared outside the module, whatever its alias."""
-    symbol = scope.resolve(call.function)
-    if isinstance(symbol, Imported):
-        return symbol.dotted.rpartition(".")[2] if symbol.is_cimport else None
-    if not isinstance(symbol, Function) or not isinstance(symbol.scope, Module):
-        return None
-    is_local = symbol.scope in (scope.module, scope.module.interface)
-    # A project's own `free` or `malloc` is not libc's.
-    is_namesake = isinstance(knowledge.KNOWN_ROLES.get(symbol.name), Acquires | Releases)
-    if not symbol.extern and (is_local or is_namesake):
-        return None
-    return symbol.c_name if symbol.c_name in knowledge.KNOWN_ROLES else symbol.name
-
-
-def all_functions(scope: Scope) -> Iterator[FunctionScope]:
-    yield from scope.functions
-    for body in scope.class_bodies.values():
-        yield from all_functions(body)
-
-
-def place_key(function: FunctionScope, expr: nodes.Node) -> Hashable | None:
-    """A variable or a field, whichever object it is a field of."""
-    if isinstance(expr, nodes.Expr):
-        expr = without_casts(expr)
-    match expr:
-        case nodes.AddressOf(operand=operand):
-            return place_key(function, operand)
-        case nodes.Name(id=name) | nodes.CVariable(name=name):
-            return (function, name) if name in function.names else name
-        case nodes.Attribute(name=name):
-            return function.resolve(expr) or f".{name}"
-    return None
-
-
-def assignments(scope: Scope) -> Iterator[tuple[nodes.Node, nodes.Expr]]:
-    """Each target or declarator in a scope, with the value it is given."""
-    for assign in scope.index.all(nodes.Assign):
-        for target in assign.targets:
-            yield target, assign.value
-    for variable in scope.index.all(nodes.CVariable):
-        if variable.value is not None:
-            yield variable, variable.value
-
-
-def target_type(scope: Scope, target: nodes.Node) -> types.Type | None:
-    """The type of what `assignments` gives as a target."""
-    if isinstance(target, nodes.CVariable):
-        return scope.resolve_type(target.type)
-    return scope.type_of(target) if isinstance(target, nodes.Expr) else None
-
-
-class Library:
+class Library(Releasers):
     """The roles of the C functions that one module calls."""
 
     def __init__(self, module: Module, options: OwnershipOptions) -> None:
-        self.module = module
-        self._declared: dict[str, Role] = {
-            **knowledge.KNOWN_ROLES,
-            **{
-                name: Releases(name)
-                for name in (*options.allocators.values(), *options.releasers)
-                if name not in knowledge.KNOWN_ROLES
-            },
-            **{name: Borrows() for name in options.borrowers},
-            **{name: Retains() for name in options.retainers},
-        }
+        super().__init__(module, options)
         self._allocators = options.allocators
         self._roles: dict[nodes.Call, Role | None] = {}
 
@@ -143,7 +37,7 @@ class Library:
         if (
             name
             and name not in self._notable_names
-            and name not in self._pairs[0]
+            and name not in self._creators
             and not may_release(name)
             and not may_create(name)
         ):
@@ -151,20 +45,6 @@ class Library:
         if call not in self._roles:
             self._roles[call] = self._role(scope, call)
         return self._roles[call]
-
-    @cached
-    def _notable_names(self) -> set[str]:
-        """The functions with a declared role, and the module's aliases for them."""
-        symbols = (
-            each
-            for module in (self.module, self.module.interface)
-            if module
-            for each in module.names.values()
-        )
-        original = {
-            each.name: getattr(each, "dotted", each.c_name).rpartition(".")[2] for each in symbols
-        }
-        return {*self._declared, *(name for name, real in original.items() if real != name)}
 
     @cached
     def project_functions(self) -> set[str]:
@@ -193,9 +73,9 @@ class Library:
         if name in self._declared:
             return self._declared[name]
         if release := self._guessed_release(scope, call, name):
-            frees = name in self._closers or (release.frees and name not in self._pairs[1])
+            frees = name in self._closers or (release.frees and name not in self._emptiers)
             return Releases(name, release.argument, frees)
-        return self._pairs[0].get(name) or self._declared_pair(scope, call, name)
+        return self._creators.get(name) or self._declared_pair(scope, call, name)
 
     def _declared_pair(self, scope: Scope, call: nodes.Call, name: str) -> Acquires | None:
         """A `thing_create` whose header has a `thing_destroy` for the type that it gives."""
@@ -203,7 +83,7 @@ class Library:
         if creator is None or creator.extern is None:
             return None
         kinds = [each.type for each in creator.signature.parameters]
-        for releaser in filter(None, map(creator.scope.names.get, _releaser_names(name))):
+        for releaser in filter(None, map(creator.scope.names.get, releaser_names(name))):
             taken = releaser.signature.parameters if isinstance(releaser, Function) else ()
             handle = taken[0].type if len(taken) == 1 else None
             if (
@@ -231,7 +111,7 @@ class Library:
             return False
         if isinstance(result, types.Reference):
             return True
-        if not isinstance(result, types.Pointer) or name in self._pairs[0]:
+        if not isinstance(result, types.Pointer) or name in self._creators:
             return False
         is_handle = result.typedef and result.target is types.VOID
         if not is_handle and not isinstance(result.target, Struct | types.CppObject):
@@ -249,83 +129,6 @@ class Library:
             for statement in function.index.all(nodes.Delete)
             for target in statement.targets
         }
-
-    def _guessed_release(self, scope: Scope, call: nodes.Call, name: str) -> Releases | None:
-        function = scope.callee(call) if may_release(name) and not name.startswith("Py") else None
-        if function is None or isinstance(function.signature.result, types.Pointer):
-            return None
-        kinds = [each.type for each in function.signature.parameters]
-        handles = [index for index, kind in enumerate(kinds) if isinstance(kind, types.Pointer)]
-        if len(kinds) == 1 and (handles or types.is_integer(kinds[0])):
-            return Releases(name, 0, _says(_FREES, name))
-        # With several arguments it is less clear which one goes, and when.
-        if len(kinds) != 2 or any(isinstance(each, Enum) for each in kinds):
-            return None
-        untyped = [index for index, kind in enumerate(kinds) if kind == types.Pointer(types.VOID)]
-        is_address_first = (
-            types.is_integer(kinds[0])
-            and _says(_FREES, name)
-            and str(kinds[0]) not in ("int", "size_t")
-        )
-        candidates = untyped or ([0] if is_address_first else handles)
-        return Releases(name, candidates[0], frees=False) if len(candidates) == 1 else None
-
-    @cached
-    def releases(self) -> dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]]:
-        """For each place that the module releases: how, in which function, and where."""
-        found: dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]] = defaultdict(list)
-        for function in all_functions(self.module):
-            for call in function.index.all(nodes.Call):
-                if called_name(call) not in self._notable_names and not may_release(
-                    called_name(call)
-                ):
-                    continue
-                name = c_function_name(function, call) or ""
-                role = self._declared.get(name) or self._guessed_release(function, call, name)
-                if isinstance(role, Releases) and role.argument < len(call.args):
-                    for place in _released_places(function, call.args[role.argument]):
-                        found[place].append((role, function, call))
-            for statement in function.index.all(nodes.Delete):
-                for target in statement.targets:
-                    if isinstance(function.type_of(target), types.Pointer):
-                        for place in _released_places(function, target):
-                            found[place].append((Releases(knowledge.DELETE), function, statement))
-        return dict(found)
-
-    @cached
-    def fills(self) -> list[tuple[Hashable, FunctionScope, nodes.Call, int | None]]:
-        """The C calls that fill those places, with the argument they do it through, if any."""
-        found: list[tuple[Hashable, FunctionScope, nodes.Call, int | None]] = []
-        names = {
-            place[1] if isinstance(place, tuple) else str(place).lstrip(".")
-            for place in self.releases
-        }
-
-        def is_released(function: FunctionScope, expr: nodes.Node) -> bool:
-            while isinstance(expr, nodes.Cast | nodes.AddressOf):
-                expr = expr.operand
-            return (
-                getattr(expr, "id", getattr(expr, "name", None)) in names
-                and place_key(function, expr) in self.releases
-            )
-
-        for function in all_functions(self.module) if self.releases else ():
-            for target, value in assignments(function):
-                call = without_casts(value)
-                if type(call) is nodes.Call and is_released(function, target):
-                    place = place_key(function, target)
-                    # In `list = append(list, x)` the call passes on what it is given.
-                    if all(place_key(function, each) != place for each in call.args):
-                        found.append((place, function, call, None))
-            for call in (
-                function.index.all(nodes.Call) if function.index.all(nodes.AddressOf) else ()
-            ):
-                for position, argument in enumerate(call.args):
-                    is_address = type(without_casts(argument)) is nodes.AddressOf
-                    if is_address and is_released(function, argument):
-                        place = place_key(function, argument)
-                        found.append((place, function, call, position))
-        return found
 
     def made_with_new(self, pointer: types.Pointer) -> tuple[nodes.Call, FunctionScope] | None:
         """A `new` of a class, unless the module also puts that class in memory from elsewhere."""
@@ -347,17 +150,22 @@ class Library:
         return made
 
     @cached
-    def _pairs(self) -> tuple[dict[str, Acquires], set[str]]:
-        """The creators, and the releasers that may only empty a block for another to free."""
-        creators: dict[str, Acquires] = {}
+    def _emptiers(self) -> set[str]:
+        """The releasers that may only empty a block for another to free."""
         emptiers: set[str] = set()
         for releases in self.releases.values():
             names = {role.releaser for role, _, _ in releases}
             freeing = {role.releaser for role, _, _ in releases if role.frees}
-            if len(freeing) > 1 and not names & knowledge.STANDARD_RELEASERS:
-                emptiers |= freeing
-            elif names & knowledge.STANDARD_RELEASERS:
+            if names & knowledge.STANDARD_RELEASERS:
                 emptiers |= names
+            elif len(freeing) > 1:
+                emptiers |= freeing
+        return emptiers
+
+    @cached
+    def _creators(self) -> dict[str, Acquires]:
+        """The functions whose results the module goes on to release."""
+        creators: dict[str, Acquires] = {}
         fillers = Counter(place for place, *_ in self.fills)
         for place, function, call, out in self.fills:
             name = c_function_name(function, call)
@@ -379,7 +187,7 @@ class Library:
             is_string = role.frees and fillers[place] == 1 and _gives_own_string(creator)
             is_certain = is_string or (is_named and not has_parent)
             creators.setdefault(name, Acquires(releaser or role.releaser, out, is_certain))
-        return creators, emptiers
+        return creators
 
     @cached
     def _closers(self) -> set[str]:
@@ -390,8 +198,8 @@ class Library:
             is_pointer = isinstance(function.type_of(call), types.Pointer)
             if len(names) > 1:
                 otherwise |= names
-            elif is_pointer and _says(_OPENS, called_name(call)):
-                opened |= {each for each in names if _says(_CLOSES_OPENED, each)}
+            elif is_pointer and says_open(called_name(call)):
+                opened |= {each for each in names if says_close(each)}
         return opened - otherwise
 
     def _own_deallocator(self, creator: Function, out: int | None) -> str | None:
@@ -429,25 +237,6 @@ def _taken_by_releasers(module: Module) -> set[str]:
         for parameter in function.signature.parameters
         for kind in (parameter.type, getattr(parameter.type, "target", None))
     }
-
-
-def _releaser_names(creator: str) -> Iterator[str]:
-    """The creator's name with each opposite of its verb."""
-    for word in _WORD.finditer(creator):
-        for verb in _OPPOSITE_VERBS.get(word[0].lower(), ()):
-            spelt = verb.capitalize() if word[0][0].isupper() else verb
-            yield creator[: word.start()] + spelt + creator[word.end() :]
-
-
-def _released_places(function: FunctionScope, expr: nodes.Expr) -> list[Hashable]:
-    """The place itself, and the field that a local was copied from, as in `p = self.p; free(p)`."""
-    local = function.names.get(getattr(without_casts(expr), "id", ""))
-    sources = [
-        each
-        for each in getattr(local, "values", ())
-        if each and type(without_casts(each)) is nodes.Attribute
-    ]
-    return [place for each in (expr, *sources) if (place := place_key(function, each))]
 
 
 def _gives_own_string(function: Function) -> bool:

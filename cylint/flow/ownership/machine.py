@@ -56,6 +56,8 @@ class Machine:
         # Locals whose contents a C++ move may have taken elsewhere.
         self.moved: set[str] = set()
         self.used_parameters: set[int] = set()
+        # The structs and blocks that a call has written to, or may have.
+        self.prepared: set[Place] = set()
         # The state at each `yield` of a new object, with that as the result.
         self.yields: list[Memory] = []
         self.facts: dict[tuple[type, object], facts.Fact] = {}
@@ -101,6 +103,11 @@ class Machine:
         if made.is_object:
             self.temporaries.append(made)
         return made
+
+    def view_of(self, data: Resource, node: nodes.Node, memory: Memory) -> Resource:
+        view = self.make(Kind.CREATED, node, memory)
+        self.put((view, "data"), data, node, memory)
+        return view
 
     def acquire(
         self, role: Acquires, node: nodes.Node, memory: Memory, tag: Hashable = None
@@ -190,6 +197,11 @@ class Machine:
             memory.slots[place] = value
         if holder is not self.frame or "." in path or value is NULL:
             memory.stores[place] = store
+
+    def put(self, place: Place | None, value: Value, node: nodes.Node, memory: Memory) -> None:
+        """A store that a call or a literal makes."""
+        step = self.step(node)
+        self.store(place, value, Store(step, step), memory)
 
     def clobber(self, target: Resource, memory: Memory) -> None:
         """Code that is not followed may have written where a pointer points."""

@@ -154,6 +154,12 @@ def as_number(value: Resource) -> Value:
     return number
 
 
+def object_behind(value: Value) -> Value:
+    """The object itself, for a `PyObject*`."""
+    owner = value.within if value and value.kind is Kind.POINTER else None
+    return owner if owner and owner.is_object else value
+
+
 def join(path: str, member: str) -> str:
     if ELEMENT in path and len(path) > 40:
         return path
@@ -297,6 +303,20 @@ class Memory(PathState):
             for each in reached
             if each not in self.duties and (each is value or not each.is_object)
         }
+
+    def forget_released_fields(self, holder: Value) -> None:
+        """Code that is not followed may have repaired them."""
+        for resource in self.released if holder and holder.is_object else ():
+            if resource.parent and resource.keeper is holder:
+                place = resource.parent, resource.path
+                if self.slots.get(place, resource) is resource:
+                    self.slots[place] = None
+
+    def note_read(self, value: Resource) -> None:
+        """A block that is read after a call was only lent to that call to be filled."""
+        for each in value.enclosing:
+            if self.duties.get(each) is Duty.FILLED:
+                self.duties[each] = Duty.HELD
 
     def release_of(self, value: Resource) -> Release | None:
         """The call that freed the memory behind a value."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from cylint.caching import cached
 from cylint.flow.ownership.classes import is_owning_container
-from cylint.flow.ownership.library import assignments
+from cylint.flow.ownership.lookups import assignments
 from cylint.flow.ownership.machine import holds_reference
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope

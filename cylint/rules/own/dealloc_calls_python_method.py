@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership.classes import field_path
-from cylint.flow.ownership.library import all_functions, assignments, called_name
+from cylint.flow.ownership.lookups import all_functions, assignments, called_name
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic import types

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding
 from cylint.flow.ownership.classes import field_path, methods_called
-from cylint.flow.ownership.library import c_function_name
+from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.memory import Step
 from cylint.rules.context import Context
 from cylint.rules.own.gc_clearing import add_no_gc_clear, is_cleared_by_collector

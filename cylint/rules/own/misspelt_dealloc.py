@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from cylint.findings import Edit, Finding, Fix
-from cylint.flow.ownership.library import all_functions
+from cylint.flow.ownership.lookups import all_functions
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.syntax import nodes

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Related
 from cylint.flow.ownership.classes import field_path, is_owning_container
-from cylint.flow.ownership.library import assignments
+from cylint.flow.ownership.lookups import assignments
 from cylint.rules.context import Context
 from cylint.rules.own.gc_clearing import add_no_gc_clear, is_clearable, is_cleared_by_collector
 from cylint.rules.own.shared import ownership

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.library import all_functions, called_name
+from cylint.flow.ownership.lookups import all_functions, called_name
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic import types

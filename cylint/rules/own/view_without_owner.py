@@ -2,8 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Fix
 from cylint.flow.ownership import facts
-from cylint.flow.ownership.calls import constructed_class
-from cylint.flow.ownership.library import all_functions, assignments
+from cylint.flow.ownership.lookups import all_functions, assignments, constructed_class
 from cylint.flow.ownership.memory import Kind
 from cylint.rules import edits
 from cylint.rules.context import Context
