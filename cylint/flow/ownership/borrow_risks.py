@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING
 
 from cylint.caching import cached
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.classes import CONSTRUCTORS, is_owning_container, may_move_elements
+from cylint.flow.ownership.classes import (
+    CONSTRUCTORS,
+    field_path,
+    is_owning_container,
+    may_move_elements,
+)
 from cylint.flow.ownership.lookups import (
     assignments,
     called_name,
@@ -56,9 +61,8 @@ class BorrowRisks:
         if value is None or type(value) in NEVER_POINTERS:
             return False
         as_pointer = function.node.kind != "def" and carries_pointers(function.signature.result)
-        return (as_pointer or type(value) is nodes.Cast) and self.sources.of(
-            value, as_pointer
-        ) is Source.LOCAL
+        may_be_address = as_pointer or type(value) is nodes.Cast
+        return may_be_address and self.sources.of(value, as_pointer) is Source.LOCAL
 
     def _is_risky_store(self, target: nodes.Node, value: nodes.Expr) -> bool:
         function, is_field = self.function, type(target) is nodes.Attribute
@@ -67,32 +71,26 @@ class BorrowRisks:
         kind = target_type(function, target)
         if isinstance(kind, types.MemoryView):
             return isinstance(function.type_of(value), types.Array)
-        as_pointer = carries_pointers(kind)
-        may_be_address = getattr(value, "name", None) == "data" or (
-            is_field and type(value) is not nodes.Name
-        )
+        as_pointer, is_data = carries_pointers(kind), getattr(value, "name", None) == "data"
+        may_be_address = is_data or (is_field and type(value) is not nodes.Name)
         if not as_pointer and not (may_be_address and types.is_integer(kind)):
             return False
-        source, variable = self.sources.of(value, as_pointer), self.sources.local(target)
-        if variable is not None and variable is function.self_parameter:
-            is_own_field = as_pointer and type(getattr(target, "value", None)) is nodes.Name
-            may_lose_block = (
-                is_own_field and function.node.kind != "cdef" and function.name not in CONSTRUCTORS
-            )
-            return source > Source.SELF or may_lose_block
-        if (
-            variable is None
-            or isinstance(variable.node, nodes.Parameter)
-            or holds_reference(variable.type)
-        ):
+        source, root = self.sources.of(value, as_pointer), self.sources.local(target)
+        if root is not None and root is function.self_parameter:
+            return source > Source.SELF or self._is_risky_in_self(target, source, as_pointer)
+        if root is None or isinstance(root.node, nodes.Parameter) or holds_reference(root.type):
             return source > Source.NOTHING
-        if source and self._moves_elements:
-            return True
-        return (
-            self._may_die_early(value)
-            if source is Source.LOCAL
-            else bool(source and self._rebinds_fields)
-        )
+        if source is Source.NOTHING or self._moves_elements:
+            return source > Source.NOTHING
+        return self._may_die_early(value) if source is Source.LOCAL else self._rebinds_fields
+
+    def _is_risky_in_self(self, target: nodes.Node, source: Source, as_pointer: bool) -> bool:
+        """It may overwrite a block that `self` owns, or point another object into `self`."""
+        function = self.function
+        if len(field_path(function, target) or ()) == 1:
+            return as_pointer and function.node.kind != "cdef" and function.name not in CONSTRUCTORS
+        holder = function.type_of(target.value) if type(target) is nodes.Attribute else None
+        return source is Source.SELF and holds_reference(holder)
 
     @cached
     def _moves_elements(self) -> bool:
@@ -109,12 +107,11 @@ class BorrowRisks:
         owner, index = self.sources.local(value), self.function.index
         if owner is None or not holds_reference(owner.type):
             return owner is None or owner.type is None
-        if len(owner.values) + isinstance(owner.node, nodes.Parameter) > 1 or index.all(
-            nodes.Delete
-        ):
+        bindings = len(owner.values) + isinstance(owner.node, nodes.Parameter)
+        if bindings > 1 or index.all(nodes.Delete):
             return True
         loops = (*index.all(nodes.For), *index.all(nodes.While))
-        return any(value is None or loop.at < value.at for value in owner.values for loop in loops)
+        return any(each is None or loop.at < each.at for each in owner.values for loop in loops)
 
     @cached
     def _rebinds_fields(self) -> bool:
@@ -126,43 +123,29 @@ class BorrowRisks:
         )
 
     def _is_risky_call(self, call: nodes.Call) -> bool:
-        function, name = self.function, called_name(call)
-        arguments = call.arguments
-        if name in knowledge.PURE_BUILTINS or all(
-            type(each) in NEVER_POINTERS for each in arguments
-        ):
+        function, name, arguments = self.function, called_name(call), call.arguments
+        if name in knowledge.PURE_BUILTINS or NEVER_POINTERS.issuperset(map(type, arguments)):
             return False
         role = knowledge.KNOWN_ROLES.get(name)
-        if isinstance(role, knowledge.Views) or role == knowledge.Borrows(out=1):
+        if isinstance(role, knowledge.Views) or (isinstance(role, knowledge.Borrows) and role.out):
             return True
         callee = function.callee(call)
-        if callee is not None and not is_followed(function, callee):
+        if callee is None:
+            owner = function.resolve(getattr(call.function, "value", call))
+            is_factory = isinstance(owner, Class) or constructed_class(function, call) is not None
+            return is_factory and self._passes_pointer(call)
+        if not is_followed(function, callee):
             return self._is_risky_c_call(call, name)
-        owner = (
-            function.resolve(call.function.value)
-            if type(call.function) is nodes.Attribute
-            else None
-        )
-        if (
-            callee is None
-            and not isinstance(owner, Class)
-            and not constructed_class(function, call)
-        ):
+        if self._passes_pointer(call):
+            if any(type(root_of(each)) is nodes.Call for each in arguments):
+                return True
+            return callee.definition is None or self.events.may_keep_pointers(callee.definition)
+        if callee.is_def or not any(holds_reference(function.type_of(each)) for each in arguments):
             return False
-        if any(self.sources.of(each, as_pointer=False) for each in arguments):
-            definition = callee.definition if callee else None
-            return (
-                definition is None
-                or any(type(root_of(each)) is nodes.Call for each in arguments)
-                or self.events.may_keep_pointers(definition)
-            )
-        return (
-            callee is not None
-            and not callee.is_def
-            and any(holds_reference(function.type_of(each)) for each in arguments)
-            and callee.definition is not None
-            and _stores_pointers(callee.definition)
-        )
+        return callee.definition is not None and _stores_pointers(callee.definition)
+
+    def _passes_pointer(self, call: nodes.Call) -> bool:
+        return any(self.sources.of(each, as_pointer=False) for each in call.arguments)
 
     def _is_risky_c_call(self, call: nodes.Call, name: str) -> bool:
         """One that may keep a pointer to an object, or that is given one into a temporary."""

@@ -4,6 +4,7 @@ from cylint.flow.ownership.classes import is_owning_container
 from cylint.flow.ownership.machine import Machine, holds_reference
 from cylint.flow.ownership.memory import (
     ELEMENT,
+    PART,
     Kind,
     Memory,
     Resource,
@@ -47,6 +48,8 @@ class Conversions(PathWalker[Memory]):
             if isinstance(to, types.Pointer) or borrows_bytes(to):
                 return value.pointer()
             return as_number(value) if types.is_integer(to) and to is not types.BINT else None
+        if value.path.endswith(PART) and isinstance(given, Struct | types.CppObject):
+            return None  # A reference is copied from.
         if isinstance(to, types.MemoryView) and isinstance(given, types.Array):
             return self.machine.view_of(value, source, state)
         is_copied = is_python_object(to) or (is_owning_container(to) and to != given)

@@ -20,6 +20,7 @@ from cylint.flow.ownership.pointer_sources import (
 from cylint.flow.ownership.verbs import may_retain
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.symbols import Function
 from cylint.syntax import nodes
 
 if TYPE_CHECKING:
@@ -43,20 +44,8 @@ class Events:
         if function not in self._keeps:
             self._keeps[function] = False
             self._keeps[function] = (
-                (
-                    holds_reference(function.signature.result)
-                    and any(each.value for each in function.index.all(nodes.Return))
-                )
-                or any(
-                    (
-                        type(target) is not nodes.CVariable
-                        and getattr(target, "id", "") not in function.names
-                    )
-                    and (
-                        carries_pointers(target_type(function, target)) or type(value) is nodes.Cast
-                    )
-                    for target, value in assignments(function)
-                )
+                _returns_objects(function)
+                or any(_may_store_pointer(function, *each) for each in assignments(function))
                 or any(
                     self._call_may_keep(function, each) for each in function.index.all(nodes.Call)
                 )
@@ -73,37 +62,54 @@ class Events:
         """Whether it acquires or releases anything, itself or through the module's functions."""
         if function not in self._manages:
             self._manages[function] = False
-            library, index = self._ownership.library(function.module), function.index
-            self._manages[function] = any(
-                isinstance(function.type_of(target), types.Pointer)
-                for statement in index.all(nodes.Delete)
-                for target in statement.targets
-            ) or any(
-                isinstance(
-                    role := library.role(function, call),
-                    knowledge.Acquires | knowledge.Releases | knowledge.Retains,
-                )
-                or (role is None and self._passes_on_resources(function, call))
-                for call in index.all(nodes.Call)
-            )
+            self._manages[function] = self._deletes(function) or self._calls_a_manager(function)
         return self._manages[function]
 
-    def _passes_on_resources(self, function: FunctionScope, call: nodes.Call) -> bool:
-        if called_name(call) not in self._ownership.library(function.module).project_functions:
-            return False
-        callee = function.callee(call)
-        if callee is None or not is_followed(function, callee):
-            return False
-        kinds = [callee.signature.result, *(each.type for each in callee.signature.parameters)]
-        is_method = isinstance(callee.scope.node, nodes.ClassDef) and callee.scope.module in (
-            function.module,
-            function.module.interface,
+    @staticmethod
+    def _deletes(function: FunctionScope) -> bool:
+        return any(
+            isinstance(function.type_of(target), types.Pointer)
+            for statement in function.index.all(nodes.Delete)
+            for target in statement.targets
         )
-        is_involved = (is_method and not callee.has_decorator("staticmethod")) or any(
-            isinstance(each, types.Pointer) for each in kinds
+
+    def _calls_a_manager(self, function: FunctionScope) -> bool:
+        library = self._ownership.library(function.module)
+        for call in function.index.all(nodes.Call):
+            if role := library.role(function, call):
+                if isinstance(role, knowledge.Acquires | knowledge.Releases | knowledge.Retains):
+                    return True
+            elif called_name(call) in library.project_functions:
+                callee = function.callee(call)
+                body = (
+                    callee.definition if callee and _may_pass_resources(function, callee) else None
+                )
+                if body and self.manages_resources(body):
+                    return True
+        return False
+
+
+def _may_pass_resources(caller: FunctionScope, callee: Function) -> bool:
+    """Whether a callee is given, or gives, something that may be a resource."""
+    if not is_followed(caller, callee):
+        return False
+    signature = callee.signature
+    if callee.scope.module in (caller.module, caller.module.interface):
+        is_method = type(callee.scope.node) is nodes.ClassDef and not callee.has_decorator(
+            "staticmethod"
         )
-        return (
-            is_involved
-            and callee.definition is not None
-            and self.manages_resources(callee.definition)
-        )
+        if is_method or getattr(signature.result, "name", "").endswith("ptr_t"):
+            return True
+    kinds = (signature.result, *(each.type for each in signature.parameters))
+    return any(isinstance(each, types.Pointer) for each in kinds)
+
+
+def _returns_objects(function: FunctionScope) -> bool:
+    values = (each.value for each in function.index.all(nodes.Return))
+    return holds_reference(function.signature.result) and any(values)
+
+
+def _may_store_pointer(function: FunctionScope, target: nodes.Node, value: nodes.Expr) -> bool:
+    if type(target) is nodes.CVariable or getattr(target, "id", "") in function.names:
+        return False
+    return type(value) is nodes.Cast or carries_pointers(target_type(function, target))

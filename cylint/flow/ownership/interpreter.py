@@ -160,6 +160,9 @@ class Interpreter(Expressions):
         ):
             instance = self.evaluate(target.value, state)
             self.calls.accessor(member.setter, target, [instance, value], state)
+        elif type(target) is nodes.Index and type(target.index) is nodes.Slice:
+            self.evaluate(target, state)  # The elements are copied.
+            state.escape(value if value and value.is_object else None)
         elif place := self.place(target, state):
             self._store(place, target, value, statement, state)
         else:
@@ -192,9 +195,10 @@ class Interpreter(Expressions):
         machine.store(place, value, Store(step, step, target), state)
 
     def _return(self, expr: nodes.Expr, statement: nodes.Return, state: Memory) -> None:
-        value = self.convert(
-            self.evaluate(expr, state), expr, self.function.signature.result, state
-        )
+        kind = self.function.signature.result
+        value = self.convert(self.evaluate(expr, state), expr, kind, state)
+        if value and value in state.duties and holds_reference(kind):
+            state.duties[value] = Duty.LENT  # What becomes of a Python integer is not followed.
         state.slots[self.machine.frame, RESULT] = value
 
     def _delete(self, target: nodes.Expr, statement: nodes.Delete, state: Memory) -> None:

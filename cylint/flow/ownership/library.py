@@ -37,6 +37,7 @@ class Library(Releasers):
         if (
             name
             and name not in self._notable_names
+            and name not in self._allocators
             and name not in self._creators
             and not may_release(name)
             and not may_create(name)

@@ -1,0 +1,72 @@
+"""What the fixtures cannot show: settings, other modules, and the skipping of functions."""
+
+from pathlib import Path
+
+import pytest
+
+from cylint.flow.ownership.events import Events
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LIBRARY = """\
+cdef extern from "cellar.h":
+    char *tap(int litres)
+    void spill(char *beer)
+    char *label_of(object bottle)
+    void hang(char *sign)
+    void read_out(char *text)
+"""
+
+
+def codes(workspace, *arguments):
+    return [each["code"] for each in workspace.findings("--select", "OWN", *arguments)]
+
+
+@pytest.mark.parametrize(
+    ("setting", "body", "code"),
+    [
+        ('allocators = { tap = "spill" }', "tap(1)", "OWN012"),
+        ('releasers = ["spill"]', "spill(beer)\n    spill(beer)", "OWN002"),
+        (
+            'borrowers = ["label_of"]',
+            "beer = label_of(word.encode())\n    read_out(beer)",
+            "OWN010",
+        ),
+        ('retainers = ["hang"]', "sign = word.encode()\n    hang(sign)", "OWN011"),
+    ],
+)
+def test_a_setting_teaches_a_librarys_function(workspace, setting, body, code):
+    workspace.write({"a.pyx": f"{LIBRARY}cpdef serve(str word, char *beer):\n    {body}\n"})
+    assert codes(workspace) == []
+    workspace.write({"cylint.toml": f"[ownership]\n{setting}\n"})
+    assert codes(workspace) == [code]
+
+
+def test_a_release_in_another_module_counts(workspace):
+    workspace.write(
+        {
+            "bin.pxd": "cdef int discard(char *block, object why) except -1\n",
+            "bin.pyx": "from libc.stdlib cimport free\n"
+            "cdef int discard(char *block, object why) except -1:\n    free(block)\n",
+            "a.pyx": "from bin cimport discard\n"
+            "cdef char first(char *block):\n    discard(block, 0)\n    return block[0]\n",
+        }
+    )
+    assert workspace.places("--select", "OWN001") == [("a.pyx", 4)]
+
+
+def test_a_projects_own_free_is_not_libcs(workspace):
+    workspace.write(
+        {
+            "sets.pxd": "cdef inline void free(int *members) noexcept:\n    members[0] = 0\n",
+            "a.pyx": "cimport sets\ndef f():\n    cdef int members = 1\n    sets.free(&members)\n",
+        }
+    )
+    assert codes(workspace) == []
+
+
+def test_skipping_functions_loses_no_finding(workspace, monkeypatch):
+    arguments = "--no-cache", "-j1", "--select", "OWN", FIXTURES
+    found = workspace.findings(*arguments)
+    monkeypatch.setattr(Events, "has_any", lambda *_: True)
+    assert len(found) > 100
+    assert workspace.findings(*arguments) == found
