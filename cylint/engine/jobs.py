@@ -24,9 +24,20 @@ def size_of(jobs: Iterable[Job]) -> int:
     return sum(os.path.getsize(job.path) for job in jobs if os.path.isfile(job.path))
 
 
-def batches(jobs: Iterable[Job]) -> list[list[Job]]:
+def batches(jobs: list[Job], workers: int) -> list[list[Job]]:
     """Files of one module go together, since they share parse trees; the biggest module first."""
     modules: dict[tuple[Path, str], list[Job]] = {}
     for job in jobs:
         modules.setdefault((job.host.parent, job.host.name.partition(".")[0]), []).append(job)
-    return sorted(modules.values(), key=size_of, reverse=True)
+    share = size_of(jobs) / workers
+    parts = (part for module in modules.values() for part in _split(module, share))
+    return sorted(parts, key=size_of, reverse=True)
+
+
+def _split(module: list[Job], share: float) -> list[list[Job]]:
+    """A module that is well over one worker's share is worth parsing in several."""
+    count = min(round(size_of(module) / share), len(module)) if share else 1
+    if count < 2:
+        return [module]
+    by_size = sorted(module, key=lambda job: size_of([job]), reverse=True)
+    return [by_size[start::count] for start in range(count)]

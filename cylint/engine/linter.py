@@ -38,12 +38,12 @@ class Linter:
     def _compute(self, jobs: list[Job], overlay: Overlay) -> Outcomes:
         from cylint.engine.checking import Checker
 
-        work = batches(jobs)
-        count = min(self._workers, len(work), size_of(jobs) // BYTES_PER_WORKER)
-        if count > 1:
+        count = max(min(self._workers, size_of(jobs) // BYTES_PER_WORKER), 1)
+        work = batches(jobs, count)
+        if min(count, len(work)) > 1:
             from cylint.engine.workers import check_in_workers
 
-            return check_in_workers(work, overlay, count)
+            return check_in_workers(work, overlay, min(count, len(work)))
         checker = Checker(overlay)
         return ((job, checker.check(job)) for batch in work for job in batch)
 

@@ -71,7 +71,7 @@ class Scope:
             self.names[name] = TypeAlias(name, self.node, self.source, self)
         declarer.declare_all(self.node.body)
 
-    @property
+    @cached
     def functions(self) -> list[FunctionScope]:
         """The functions, methods and property accessors that are defined here."""
         return [self.function_scope(*each) for each in self.definitions] if self.names else []

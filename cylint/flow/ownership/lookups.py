@@ -97,4 +97,6 @@ def is_followed(scope: Scope, callee: Function) -> bool:
     if isinstance(callee.node, nodes.FunctionDef) or callee.scope.module is scope.module.interface:
         return True
     kinds = [callee.signature.result, *(each.type for each in callee.signature.parameters)]
+    if isinstance(kinds[0], types.Pointer) and kinds[0].to_const:  # At most, it borrows.
+        return any(is_python_object(each) or isinstance(each, types.Pointer) for each in kinds[1:])
     return isinstance(kinds[0], types.Pointer | Struct) or any(map(is_python_object, kinds))

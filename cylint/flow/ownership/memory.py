@@ -123,7 +123,7 @@ class Resource:
         """Whether it is a new memoryview or array over memory that it does not own."""
         return self.kind is Kind.CREATED and self.type is None
 
-    @property
+    @cached
     def keeper(self) -> Resource:
         """The nearest object that it was reached through, or else the start of its path."""
         return next((each for each in self.ancestry if each.is_object), self.ancestry[-1])

@@ -27,15 +27,21 @@ _OPPOSITE_VERBS = {
 
 
 @cache
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
 def _says(verbs: re.Pattern[str], name: str) -> bool:
-    return any(verbs.fullmatch(word.lower()) for word in _WORD.findall(name))
+    return any(map(verbs.fullmatch, _words(name)))
 
 
+@cache
 def may_retain(name: str) -> bool:
     """Whether a function's name suggests that it keeps what it is given."""
     return _says(_RETAINS, name)
 
 
+@cache
 def may_create(name: str) -> bool:
     return _says(_CREATES, name)
 
