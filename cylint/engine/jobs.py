@@ -9,6 +9,9 @@ from msgspec import Struct
 from cylint.engine.selection import Choice
 from cylint.engine.settings import Settings
 
+# Of one worker's share of the text.
+BIG_PART = 0.1
+
 
 class Job(Struct, frozen=True):
     """All that decides a file's result, apart from the contents of files."""
@@ -25,13 +28,17 @@ def size_of(jobs: Iterable[Job]) -> int:
 
 
 def batches(jobs: list[Job], workers: int) -> list[list[Job]]:
-    """Files of one module go together, since they share parse trees; the biggest module first."""
+    """Files of one module go together, since they share parse trees.
+
+    Big modules come first, so that no worker is left with one at the end. The others stay in the
+    order of their paths, since neighbours cimport the same files.
+    """
     modules: dict[tuple[Path, str], list[Job]] = {}
     for job in jobs:
         modules.setdefault((job.host.parent, job.host.name.partition(".")[0]), []).append(job)
     share = size_of(jobs) / workers
     parts = (part for module in modules.values() for part in _split(module, share))
-    return sorted(parts, key=size_of, reverse=True)
+    return sorted(parts, key=lambda part: max(size_of(part), share * BIG_PART), reverse=True)
 
 
 def _split(module: list[Job], share: float) -> list[list[Job]]:
