@@ -240,6 +240,7 @@ class PathWalker(ABC, Generic[State]):
         finished: list[State] = []
         self.loops.append(loop)
         rounds = 2 if len(self.loops) <= MAX_REPEATED_LOOPS else 1
+        seen: dict[Hashable, dict[str, bool]] = {}
         for done in range(rounds + 1):
             if isinstance(loop, nodes.While):
                 states, ended = self.branch(loop.test, states)
@@ -248,6 +249,7 @@ class PathWalker(ABC, Generic[State]):
                 finished += [state.fork() for state in states]
             if done == rounds:
                 break
+            states = self._unseen(states, seen)
             if isinstance(loop, nodes.For):
                 for state in states:
                     self._bind(loop.target, loop.iterable, state)
@@ -259,6 +261,17 @@ class PathWalker(ABC, Generic[State]):
         outer_jumps += self._jumps
         self._jumps = outer_jumps
         return broken + self._block(loop.orelse, self._merged(finished))
+
+    def _unseen(self, states: list[State], seen: dict[Hashable, dict[str, bool]]) -> list[State]:
+        """Leave out the states that an earlier round of a loop has covered."""
+        keyed = [(self.key(state), state) for state in states]
+        unseen = [
+            state
+            for key, state in keyed
+            if key not in seen or not seen[key].items() <= state.conditions.items()
+        ]
+        seen.update((key, state.conditions) for key, state in keyed)
+        return unseen
 
     def _take(self, kind: str) -> list[State]:
         taken = [state for jump, state in self._jumps if jump.kind == kind]
@@ -300,7 +313,7 @@ class PathWalker(ABC, Generic[State]):
         """Run the block once for all arrivals, each remembering where it was going."""
         firsts: dict[Hashable, Jump | None] = {}
         for jump, state in arrivals:
-            state.pending += (firsts.setdefault((jump and jump.kind, state.key()), jump),)
+            state.pending += (firsts.setdefault((jump and jump.kind, self.key(state)), jump),)
         jumps_before = len(self._jumps)
         ended = self._block(body, self._merged([state for _, state in arrivals]))
         for _, state in self._jumps[jumps_before:]:

@@ -49,21 +49,26 @@ class Interpreter(Expressions):
         return memory
 
     def key(self, state: Memory) -> Hashable:
-        """Paths merge if they differ only in locals, and their objects, that are not used again."""
+        """Paths merge if they differ only in unknowns, and in locals that are not used again."""
         frontier = self.loops[0].at if self.loops else self.furthest_read + 1
         frame, last = self.machine.frame, self._last_mentions
-        idle: dict[Place, Value] = {}
-        needed: set[Value] = set()
+        telling: list[tuple[Place, Resource]] = []
+        idle: list[tuple[Resource, tuple[Place, Resource]]] = []
+        needed: set[Resource] = set()
         for place, value in state.slots.items():
             holder, path = place
-            if holder is frame and last.get(path, frontier) < frontier:
-                idle[place] = value
+            if value is None:
                 continue
+            if holder is frame and last.get(path, frontier) < frontier:
+                idle.append((value, (place, value)))
+                continue
+            needed.update(value.enclosing)
             if holder.kind is Kind.CREATED:
-                idle[place] = holder
-            if value:
-                needed.update(value.enclosing)
-        return state.key({place for place, subject in idle.items() if subject not in needed})
+                idle.append((holder, (place, value)))
+            else:
+                telling.append((place, value))
+        telling += [slot for subject, slot in idle if subject in needed]
+        return frozenset(telling), state.key()
 
     def interrupt(self, state: Memory) -> None:
         """A local that holds something released may have been given a new value since."""

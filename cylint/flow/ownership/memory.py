@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Container, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from enum import IntEnum, auto
 from itertools import count
 from typing import Self
@@ -216,13 +216,9 @@ class Memory(PathState):
         fork.duties, fork.released = self.duties.copy(), self.released.copy()
         return fork
 
-    def key(self, ignored: Container[Place] = ()) -> Hashable:
-        return (
-            frozenset(each for each in self.slots.items() if each[0] not in ignored),
-            frozenset(self.duties.items()),
-            frozenset(self.released),
-            self.null,
-        )
+    def key(self) -> Hashable:
+        """The interpreter adds the slots, since it knows which of them still matter."""
+        return frozenset(self.duties.items()), frozenset(self.released), self.null
 
     def absorb(self, other: Self) -> None:
         super().absorb(other)
