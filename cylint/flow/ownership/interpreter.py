@@ -49,7 +49,7 @@ class Interpreter(Expressions):
         return memory
 
     def key(self, state: Memory) -> Hashable:
-        """Paths merge if they differ only in unknowns, and in locals that are not used again."""
+        """Paths merge if they differ only in numbers, and in locals that are not used again."""
         frontier = self.loops[0].at if self.loops else self.furthest_read + 1
         frame, last = self.machine.frame, self._last_mentions
         telling: list[tuple[Place, Resource]] = []
@@ -57,12 +57,13 @@ class Interpreter(Expressions):
         needed: set[Resource] = set()
         for place, value in state.slots.items():
             holder, path = place
-            if value is None:
+            if value is None or (value.position is not None and _is_quantity(value, value.type)):
                 continue
             if holder is frame and last.get(path, frontier) < frontier:
                 idle.append((value, (place, value)))
                 continue
-            needed.update(value.enclosing)
+            if value.within is not holder:
+                needed.update(value.enclosing)
             if holder.kind is Kind.CREATED:
                 idle.append((holder, (place, value)))
             else:
