@@ -87,30 +87,37 @@ def _suppressions_in(source: SourceFile) -> Iterator[Suppression]:
                 yield Suppression(selector, directive, _WHOLE_FILE if match["file"] else reach)
 
 
-class Silencer:
-    """Drops one file's suppressed findings, and remembers which suppressions did that."""
+class _Reaches:
+    """Finds the suppressions that reach an offset."""
 
-    def __init__(self, source: SourceFile, rules: Sequence[Rule]) -> None:
-        self._source = source
-        self._rules = {rule.code: rule for rule in rules}
-        suppressions = list(_suppressions_in(source))
-        self._idle = dict.fromkeys(suppressions)
+    def __init__(self, suppressions: list[Suppression]) -> None:
         firsts = {each.selector: each for each in suppressions[::-1] if each.reach is _WHOLE_FILE}
         self._file_wide = list(firsts.values())
         local = (each for each in suppressions if each.reach is not _WHOLE_FILE)
         self._local = sorted(local, key=lambda each: each.reach.start)
         self._furthest = list(accumulate((each.reach.stop for each in self._local), max))
 
-    def _reaching(self, offset: int) -> list[Suppression]:
+    def at(self, offset: int) -> list[Suppression]:
         first = bisect_right(self._furthest, offset)
         last = bisect_right(self._local, offset, key=lambda each: each.reach.start)
         return self._file_wide + [each for each in self._local[first:last] if offset in each.reach]
+
+
+class Silencer:
+    """Drops one file's suppressed findings, and remembers which suppressions did that."""
+
+    def __init__(self, source: SourceFile, rules: Sequence[Rule]) -> None:
+        self._source = source
+        self._rules = {rule.code: rule for rule in rules}
+        self._suppressions = list(_suppressions_in(source))
+        self._idle = dict.fromkeys(self._suppressions)
+        self._reaches = _Reaches(self._suppressions)
 
     def _silences(self, finding: Finding) -> bool:
         if finding.code.startswith(ALWAYS_ON):
             return False
         name = self._rules[finding.code].name
-        reaching = self._reaching(finding.span.start)
+        reaching = self._reaches.at(finding.span.start)
         used = [each for each in reaching if covers(each.selector, finding.code, name)]
         for each in used:
             self._idle.pop(each, None)
@@ -144,8 +151,5 @@ class Silencer:
                 reports += [
                     replace(found, code=rule.code) for found in rule.check(idle, self._source)
                 ]
-        return [
-            report
-            for report in reports
-            if not any(each.selector in named for each in self._reaching(report.span.start))
-        ]
+        excuses = _Reaches([each for each in self._suppressions if each.selector in named])
+        return [report for report in reports if not excuses.at(report.span.start)]

@@ -27,14 +27,13 @@ def check_file(
     project: Project, path: Path, rules: Sequence[Rule], options: RuleOptions
 ) -> Checked:
     """A finding is kept only if it lies in this file. Raises `OSError` if that cannot be read."""
+    checker = _Checker(rules)
     try:
-        file = project.parse(path)
+        file, scope = project.parse(path), project.scope_of(path)
+        assert scope is not None
+        checker.check_scope(Context(file.source, file.tree, scope, NodeIndex(file.tree), options))
     except SourceError as error:
         return Checked([_unreadable(project, path, error)])
-    scope = project.scope_of(path)
-    assert scope is not None
-    checker = _Checker(rules)
-    checker.check_scope(Context(file.source, file.tree, scope, NodeIndex(file.tree), options))
     findings = (each for each in checker.findings if each.span.path == path)
     ordered = sorted(findings, key=lambda each: (each.span.start, each.code, each.message))
     return Checked(ordered, list(checker.crashes.values()))
@@ -86,6 +85,8 @@ class _Checker:
                     else:
                         for fact in taker.derive(subject, ctx):
                             self.offer([fact], ctx)
+                except SourceError:
+                    raise
                 except Exception:
                     name = taker.code if isinstance(taker, Rule) else taker.derive.__name__
                     where = f" in `{ctx.name}`" if ctx.name else ""

@@ -8,6 +8,7 @@ from cylint.caching import cached, lazy
 from cylint.findings import Span
 from cylint.semantic.types import PyType, Signature, Type
 from cylint.syntax import nodes
+from cylint.syntax.limits import check_chain
 from cylint.syntax.ranges import name_span
 from cylint.syntax.source import SourceFile
 from cylint.syntax.walk import dotted_name
@@ -181,6 +182,7 @@ class Class(Symbol, Type):
         found = [self]
         for cls in found:
             found += [base for base in cls.bases if isinstance(base, Class) and base not in found]
+            check_chain(self.name, len(found))
         return found
 
     @cached

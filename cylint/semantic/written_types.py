@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -19,7 +20,8 @@ from cylint.semantic.symbols import (
 )
 from cylint.semantic.types import OBJECT, Type
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, integer_value
+from cylint.syntax.limits import check_chain
+from cylint.syntax.walk import dotted_name, integer_value, walk
 
 if TYPE_CHECKING:
     from cylint.semantic.scopes import Scope
@@ -118,7 +120,20 @@ def _subscripted(
     return types.Array(base, integer_value(args[0]) if args else None)
 
 
+def _chain_of(alias: TypeAlias) -> Iterator[Symbol]:
+    """The alias, the one that its type is built on, and so on."""
+    seen: set[Symbol] = set()
+    current: Symbol | None = alias
+    while isinstance(current, TypeAlias) and current not in seen:
+        seen.add(current)
+        yield current
+        named = next((each for each in walk(current.node) if type(each) is nodes.NamedType), None)
+        current = current.scope.lookup(named.name) if named else None
+
+
 def alias_type(alias: TypeAlias) -> Type | None:
+    for length, _ in enumerate(_chain_of(alias)):
+        check_chain(alias.name, length)
     match alias.node:
         case nodes.FusedDef(types=options):
             return types.Fused(

@@ -9,6 +9,7 @@ MAX_BRACKET_DEPTH = 100
 MAX_PATTERN_DEPTH = 10  # The parser backtracks in `case` patterns, doubling its work per level.
 MAX_OPERATOR_CHAIN = 2000
 MAX_BLOCK_DEPTH = 200
+MAX_DECLARATION_CHAIN = 100  # Of base classes, or of typedefs.
 # Enough Python frames for any analysis of a tree within those limits.
 RECURSION_LIMIT = 30_000
 
@@ -87,6 +88,12 @@ def _check_blocks(source: SourceFile, code: str) -> None:
             indents.append(indent)
             if len(indents) > MAX_BLOCK_DEPTH:
                 _refuse(source, start + indent, f"blocks nest more than {MAX_BLOCK_DEPTH} deep")
+
+
+def check_chain(name: str, length: int) -> None:
+    if length > MAX_DECLARATION_CHAIN:
+        message = f"`{name}` is built on more than {MAX_DECLARATION_CHAIN} other declarations"
+        raise SourceError(OVER_LIMIT, message)
 
 
 def _refuse(source: SourceFile, offset: int, message: str) -> None:

@@ -44,6 +44,6 @@ def over_limit(error: SourceError, ctx: Context) -> Iterator[Finding]:
     """The file is too large, or nests too deeply, to be parsed safely.
 
     The limits are 64 MiB, 100 open brackets (10 in a `case` pattern), 2,000 chained operators
-    in one expression and 200 nested blocks.
+    in one expression, 200 nested blocks, and chains of 100 base classes or `ctypedef`s.
     """
     yield from ()
