@@ -64,9 +64,13 @@ def _joined(operator: str, operands: list[nodes.Expr]) -> str | None:
 
 
 def known_truth(conditions: dict[str, bool], key: str | None) -> bool | None:
-    """What a path knows of a key. `x > 0` shows that `x` is true."""
+    """What a path knows of a key. `x > 0` shows that `x` is true, and `x == a` not `x == b`."""
     if key is None or key in conditions:
         return conditions.get(key or "")
+    subject, is_equality, _ = key.partition(" == ")
+    if is_equality:
+        others = (truth for each, truth in conditions.items() if each.startswith(f"{subject} == "))
+        return False if any(others) else None
     if key.endswith(" > 0"):
         return False if conditions.get(key[:-4]) is False else None
     return conditions.get(f"{key} > 0") or None

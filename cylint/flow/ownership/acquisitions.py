@@ -59,46 +59,72 @@ class Acquisitions(Part):
     ) -> Value:
         if role.replaces is not None and values:
             return self._reallocate(role, call, values[role.replaces], state)
-        if (callee.c_name if callee else called_name(call)) not in knowledge.KNOWN_ROLES:
-            self.interpreter.c_calls.hand_to_library(
-                call,
-                callee,
-                [None if index == role.out else each for index, each in enumerate(values)],
-                state,
-            )
+        is_known = (callee.c_name if callee else called_name(call)) in knowledge.KNOWN_ROLES
+        inputs = [None if index == role.out else each for index, each in enumerate(values)]
+        if not is_known:
+            self.interpreter.c_calls.hand_to_library(call, callee, inputs, state)
         if role.adopts is not None and values:
             state.escape(values[role.adopts])
         if role.out is None:
-            return self.machine.acquire(role, call, state)
+            resource = self.machine.acquire(role, call, state)
+            self._note_status_arguments(call, [] if is_known else values, resource, state)
+            return resource
         target = values[role.out] if role.out < len(call.args) else None
         if target is None or target.kind is Kind.CONSTANT:
             return None
-        pointer = self.function.type_of(without_casts(call.args[role.out]))
-        in_place = role.releaser == knowledge.RELEASE_BUFFER or isinstance(
-            getattr(pointer, "target", None), Struct
-        )
-        place = target.place(CONTENTS if in_place else "")
-        raises = role.releaser == knowledge.RELEASE_BUFFER and (
-            callee is None or callee.signature.node is None or bool(callee.signature.node.exception)
-        )
-        if raises:
-            is_garbage = (
-                place[0] is self.machine.frame
-                and target.place() not in self.machine.prepared
-                and target.place("obj") not in state.stores
-                and target.place("buf") not in state.stores
-            )
-            if is_garbage and place not in state.slots:
-                state.slots[place] = NULL
-            self.interpreter.may_throw(call, state)
-        resource = self.machine.acquire(role, call, state)
-        self.machine.put(place, resource, call, state)
         if role.releaser == knowledge.RELEASE_BUFFER:
-            self.machine.put(target.place("obj"), object_behind(values[0]), call, state)
+            return self._get_buffer(role, call, callee, values[0], target, state)
+        pointer = self.function.type_of(without_casts(call.args[role.out]))
+        is_in_place = isinstance(getattr(pointer, "target", None), Struct)
+        resource = self.machine.acquire(role, call, state)
+        self.machine.put(target.place(CONTENTS if is_in_place else ""), resource, call, state)
+        return self._unconfirmed(call, resource, state)
+
+    def _unconfirmed(self, call: nodes.Call, resource: Resource, state: Memory) -> Value:
         status = self.status(call, resource, state)
-        if status and resource in state.duties and not raises:
+        if status and resource in state.duties:
             state.duties[resource] = Duty.UNCONFIRMED
         return status
+
+    def _note_status_arguments(
+        self, call: nodes.Call, values: list[Value], resource: Resource, state: Memory
+    ) -> None:
+        """In `text = fetch(&length)`, a test of the integer may say whether there is a result."""
+        for value, argument in zip(values, call.args, strict=False):
+            is_address = type(argument) is nodes.AddressOf
+            if (
+                value
+                and is_address
+                and types.is_integer(getattr(self.function.type_of(argument), "target", None))
+            ):
+                status = self.machine.make(Kind.OPAQUE, argument, state, types.BINT)
+                self.statuses[status] = resource
+                state.slots[value.place()] = status
+
+    def _get_buffer(
+        self,
+        role: Acquires,
+        call: nodes.Call,
+        callee: Function | None,
+        exporter: Value,
+        view: Resource,
+        state: Memory,
+    ) -> Value:
+        machine, place = self.machine, view.place(CONTENTS)
+        raises = callee is None or callee.signature.node is None or callee.signature.node.exception
+        if raises:
+            is_cleared = any(view.place(each) in state.stores for each in ("obj", "buf"))
+            if (
+                place[0] is machine.frame
+                and not is_cleared
+                and view.place() not in machine.prepared
+            ):
+                state.slots.setdefault(place, NULL)
+            self.interpreter.may_throw(call, state)
+        resource = machine.acquire(role, call, state)
+        machine.put(place, resource, call, state)
+        machine.put(view.place("obj"), object_behind(exporter), call, state)
+        return (self.status if raises else self._unconfirmed)(call, resource, state)
 
     def status(self, call: nodes.Call, resource: Resource, state: Memory) -> Value:
         if self.function.type_of(call) is types.VOID:

@@ -162,11 +162,14 @@ class CCalls(Part):
         state: Memory,
     ) -> None:
         keeping, is_read_only = self._keeping(call, callee), _is_read_only(callee, position)
-        is_subject = position == 0 and self._has_subject(call, keeping)
+        is_method = callee is not None and isinstance(callee.scope.node, nodes.CppClassDef)
+        is_subject = position == 0 and not is_method and self._has_subject(call, keeping)
         is_shared = keeping is _Keeping.LIKELY or may_share(called_name(call))
         is_lent_on = value.position is not None and keeping > _Keeping.UNLIKELY and not is_subject
         if is_lent_on or (value.is_owned_field and is_shared):
             state.escaped |= {value}
+        if value.kind is Kind.POINTER:  # Our caller's blocks are lent on inside a struct.
+            state.escaped |= {held for _, held in state.contents(value) if _is_given_pointer(held)}
         only_works_on_it = is_subject and not (
             may_release(called_name(call)) or _takes_callback(callee)
         )
@@ -238,6 +241,10 @@ def _takes_object(callee: Function | None, position: int) -> bool:
 def _takes_callback(callee: Function | None) -> bool:
     kinds = (each.type for each in callee.signature.parameters) if callee else ()
     return any(isinstance(getattr(each, "target", each), types.Signature) for each in kinds)
+
+
+def _is_given_pointer(value: Resource) -> bool:
+    return value.position is not None and isinstance(value.type, types.Pointer)
 
 
 def _is_handle(resource: Resource) -> bool:

@@ -116,16 +116,15 @@ class Calls(Part):
         values = list(arguments.values())
         self.machine.mark_used(values, state)
         summary = self.machine.ownership.summary(callee)
-        if self.interpreter.failures.can_fail_here(
-            values, state
-        ) and self.interpreter.failures.raises(callee, node):
+        failures = self.interpreter.failures
+        if failures.can_fail_here(values, state) and failures.raises(callee, node):
             raised = state.fork()
             for position, value in arguments.items():
                 if summary is None or position in summary.taken_on_raise:
                     raised.escape(value)
                     raised.forget_released_fields(value)
             self.interpreter.throw(node, raised)
-        self.interpreter.failures.confirm_checked(values, state)
+        failures.confirm_checked(values, state)
         if summary is not None:
             return Application(self.machine, node, arguments, state).apply(summary)
         for value in filter(None, values):

@@ -41,6 +41,8 @@ class Conversions(PathWalker[Memory]):
         given = given or self.type_of(source)
         to = types.without_reference(to)
         if value.is_object:
+            if type(source) is nodes.List and isinstance(to, types.Pointer):
+                return None  # It makes a C array.
             if to is None or holds_reference(to):
                 return value
             if types.is_c_string(to) or not isinstance(to, types.Pointer):

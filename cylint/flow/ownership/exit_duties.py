@@ -43,6 +43,19 @@ def check_duties(machine: Machine, exits: list[tuple[Jump, Memory]]) -> None:
             check.leaks(released)
             check.owning_fields()
             check.freed_fields()
+    _excuse_stack_or_heap(machine, exits)
+
+
+def _excuse_stack_or_heap(machine: Machine, exits: list[tuple[Jump, Memory]]) -> None:
+    """A guarded release of a pointer to either is right, if the guard is not understood."""
+    parents = machine.function.index.parents if machine.facts else {}
+    for _, memory in exits:
+        for resource, release in memory.released.items():
+            node, origin = release.step.node, resource.origin
+            is_guarded = isinstance(parents.get(parents.get(node, node)), nodes.Branch)
+            if origin and is_guarded and machine.facts.pop((facts.InvalidRelease, node), None):
+                machine.facts.pop((facts.Leak, origin.node), None)
+                machine.facts.pop((facts.LeakOnException, origin.node), None)
 
 
 def _offset(jump: Jump) -> float:

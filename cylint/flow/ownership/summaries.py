@@ -50,7 +50,7 @@ class Case(Struct):
 
 class Summary(Struct, frozen=True):
     cases: list[Case]
-    # The positions of the arguments that it releases or keeps on some path that raises.
+    # The positions of the arguments that it releases, keeps or finds null on a path that raises.
     taken_on_raise: set[int]
     # The positions of the pointers that it follows.
     uses: set[int]
@@ -71,10 +71,11 @@ def summarise(machine: Machine, exits: list[tuple[Jump, Memory]]) -> Summary | N
     for jump, memory in exits:
         if memory.has_forgotten:
             return None
+        requires = {stable[key]: truth for key, truth in memory.conditions.items() if key in stable}
         if jump.kind == "raise":
             taken_on_raise |= _touched_parameters(machine, memory)
+            taken_on_raise |= {position for position, truth in requires.items() if not truth}
             continue
-        requires = {stable[key]: truth for key, truth in memory.conditions.items() if key in stable}
         case = _case(machine, memory, requires)
         first = cases.setdefault(case.key(), case)
         first.requires = dict(first.requires.items() & requires.items())

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.rules.agg.initialisers import Initialiser
 from cylint.rules.agg.rewriting import HELP, rewrite
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 
 
 @rule("AGG001")

@@ -8,9 +8,9 @@ from cylint.rules.agg.assignments import can_be_zeroed
 from cylint.rules.agg.copies import never_completed, outlives_the_call
 from cylint.rules.agg.gaps import Gaps
 from cylint.rules.agg.rewriting import cdef_block
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic.headers.layouts import Layout
 from cylint.semantic.types import Array
 from cylint.syntax import nodes

@@ -5,9 +5,9 @@ from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
 from cylint.flow.fallback import Fallback, fallback_of
 from cylint.rules.att.dispatches import head_span, twins
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic.enums import Enumeration
 from cylint.semantic.headers import model
 from cylint.semantic.headers.lookup import definition_of

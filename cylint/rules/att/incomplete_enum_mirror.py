@@ -4,9 +4,9 @@ from cylint.findings import Finding, Span
 from cylint.flow.fallback import result_of
 from cylint.rules.att.dispatches import head_span
 from cylint.rules.att.elsewhere import named_by_users, values_named
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic.enums import Member, enumeration_of, member_of
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name

@@ -5,9 +5,9 @@ from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
 from cylint.rules.att.dispatches import dispatches_in, head_span, subject_field, twins
 from cylint.rules.att.elsewhere import handled_elsewhere
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Arm, Dispatch, Label
 from cylint.rules.att.dispatches import class_dispatches, own_attribute, subject_field
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic.scopes import ClassScope, FunctionScope, Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes

@@ -6,9 +6,9 @@ from cylint.flow.fallback import fallback_of
 from cylint.rules.att.dispatches import head_span, twins
 from cylint.rules.att.elsewhere import handled_elsewhere, is_shared_out
 from cylint.rules.att.oversight import is_oversight
-from cylint.rules.att.wording import listing
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic.enums import Member
 from cylint.semantic.headers import model
 from cylint.semantic.headers.lookup import definition_of

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from cylint.findings import Finding
+from cylint.findings import Finding, Related, Span
 from cylint.flow.ownership.classes import field_path, methods_called
 from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.memory import Step
@@ -8,8 +8,10 @@ from cylint.rules.context import Context
 from cylint.rules.own.gc_clearing import add_no_gc_clear, is_cleared_by_collector
 from cylint.rules.own.shared import story
 from cylint.rules.registry import rule
+from cylint.rules.wording import listing
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.symbols import Symbol
 from cylint.syntax import nodes
 from cylint.syntax.walk import walk
 
@@ -51,28 +53,42 @@ def dealloc_uses_cleared_attribute(method: nodes.FunctionDef, ctx: Context) -> I
     """
     if method.name != "__dealloc__" or ctx.function is None:
         return
-    reported = set()
-    for function in methods_called(ctx.function):
+    uses = _first_uses(ctx.function)
+    for field, step in uses.items():
+        if step.function is ctx.function:
+            yield _finding(step.span, [step], (), field, ctx)
+    if elsewhere := {
+        field: step for field, step in uses.items() if step.function is not ctx.function
+    }:
+        related = story(*((step, "used here") for step in elsewhere.values()))
+        yield _finding(
+            ctx.name_span(method), list(elsewhere.values()), related, next(iter(elsewhere)), ctx
+        )
+
+
+def _finding(
+    span: Span, uses: list[Step], related: tuple[Related, ...], field: Symbol, ctx: Context
+) -> Finding:
+    names = tuple(each.text for each in uses)
+    return Finding(
+        span,
+        f"`__dealloc__` needs {listing(names)}, which the collector may have cleared",
+        help="add `@cython.no_gc_clear` to the class, or use only C fields",
+        related=related,
+        fix=add_no_gc_clear(getattr(field.scope, "symbol", None), ctx),
+        items=names,
+    )
+
+
+def _first_uses(finaliser: FunctionScope) -> dict[Symbol, Step]:
+    """Where it, or a method that it calls, first needs each field that may be cleared."""
+    uses: dict[Symbol, Step] = {}
+    for function in methods_called(finaliser):
         for use in sorted(function.index.all(nodes.Attribute), key=lambda each: each.at):
-            field = function.resolve(use)
-            if (
-                field in reported
-                or field_path(function, use.value) != ()
-                or not is_cleared_by_collector(field)
-            ):
-                continue
-            if _is_needed(use, function):
-                reported.add(field)
-                step, is_here = Step(use, function), function is ctx.function
-                yield Finding(
-                    step.span if is_here else ctx.name_span(method),
-                    f"`__dealloc__` needs `{step.text}`, which the collector may have cleared",
-                    help="add `@cython.no_gc_clear` to the class, or use only C fields",
-                    related=() if is_here else story((step, "used here")),
-                    fix=add_no_gc_clear(getattr(field.scope, "symbol", None), ctx)
-                    if field
-                    else None,
-                )
+            field = function.resolve(use) if field_path(function, use.value) == () else None
+            if field and is_cleared_by_collector(field) and _is_needed(use, function):
+                uses.setdefault(field, Step(use, function))
+    return uses
 
 
 def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:

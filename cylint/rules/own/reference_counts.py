@@ -34,8 +34,8 @@ def unbalanced_decref(call: nodes.Call, ctx: Context) -> Iterator[Finding]:
             return len(copy)
 
     Not reported:
-        An object that has a `Py_INCREF`, one that is cast from a pointer, and a parameter or a
-        field in a module that increments references anywhere.
+        An object that has a `Py_INCREF`, one that is cast from a pointer, a parameter of a `cdef`
+        function, and any parameter or field in a module that increments references anywhere.
     """
     if (
         called_name(call) in knowledge.DECREFS
@@ -102,6 +102,13 @@ def _is_unbalanced(argument: nodes.Expr, ctx: Context, anywhere: bool) -> bool:
     ):
         return False
     variable = ctx.resolve(managed)
+    if (
+        anywhere
+        and ctx.function
+        and ctx.function.node.kind == "cdef"
+        and variable in ctx.function.parameters
+    ):
+        return False  # A C caller may hand over a reference.
     sources = variable.values if isinstance(variable, Variable) else [managed]
     if any(
         isinstance(each, nodes.Cast | nodes.Name) and (increments or anywhere)
