@@ -1,5 +1,6 @@
 """The members that code near a dispatch deals with, so that the dispatch need not."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
 
@@ -10,7 +11,10 @@ from cylint.semantic.enums import Enumeration, Member, member_of
 from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
+from cylint.syntax.source import SourceFile
 from cylint.syntax.walk import DEFINITIONS, NodeIndex, walk
+
+_DISABLED_ENTRY = re.compile(r"#\s*\S+\s*[:=]\s*\S+\s*$")
 
 
 def handled_elsewhere(dispatch: Dispatch, ctx: Context) -> set[Hashable]:
@@ -34,6 +38,33 @@ def is_shared_out(dispatch: Dispatch, missing: list[Member], ctx: Context) -> bo
         and len(other.handled.keys() & dispatch.handled.keys()) * 2 < len(dispatch.handled)
         for other in ctx.project.shared(_dispatches_by_enum, ctx.module)[dispatch.enumeration]
     )
+
+
+def unfamiliar(missing: list[Member], ctx: Context) -> list[Member]:
+    """Without those that the module's functions work with, and so have not overlooked."""
+    familiar = ctx.project.shared(_familiar_words, ctx.module)
+    return [each for each in not_disabled(missing, ctx) if each.name not in familiar]
+
+
+def not_disabled(missing: list[Member], ctx: Context) -> list[Member]:
+    """Without those that have an entry which is commented out."""
+    disabled = ctx.project.shared(_disabled_words, ctx.source)
+    return [each for each in missing if each.name not in disabled]
+
+
+def _disabled_words(source: SourceFile) -> set[str]:
+    comments = (source.text[start:end] for start, end in source.comments)
+    return set(re.findall(r"\w+", " ".join(filter(_DISABLED_ENTRY.match, comments))))
+
+
+def _familiar_words(module: Scope) -> set[str | None]:
+    """The labels of dispatches are left out: one may have been updated and another forgotten."""
+    words: set[str | None] = set()
+    for function in functions_and_methods(module):
+        found = (each for each in dispatches_in(function, function.index) if len(each.arms) > 1)
+        labels = {label.node for each in found for label in each.labels}
+        words.update(_last_word(each) for each in _names(function.index) if each not in labels)
+    return words
 
 
 def _dispatches_by_enum(module: Scope) -> dict[Enumeration, list[Dispatch]]:

@@ -3,7 +3,7 @@ from collections.abc import Iterator, Sequence
 from cylint.findings import Finding, Span
 from cylint.flow.fallback import result_of
 from cylint.rules.att.dispatches import head_span
-from cylint.rules.att.elsewhere import named_by_users, values_named
+from cylint.rules.att.elsewhere import named_by_users, not_disabled, values_named
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.rules.wording import listing
@@ -56,7 +56,8 @@ def incomplete_enum_mirror(node: Mirror, ctx: Context) -> Iterator[Finding]:
 
     Not reported:
         Sentinels, aliases and bit flags. Mirrors of less than 70% of the members. Tables that
-        leave out members in the middle of the enum, which is how options are withheld.
+        leave out members in the middle of the enum, which is how options are withheld. A member
+        whose entry is commented out.
     """
     listed = _members(node, ctx)
     if len(listed) < _LEAST_COUNT or len({each.enumeration for each in listed}) > 1:
@@ -78,7 +79,9 @@ def incomplete_enum_mirror(node: Mirror, ctx: Context) -> Iterator[Finding]:
         return
     if is_table and missing != cases[-len(missing) :]:
         return
-    names_missed = [each.name for each in missing]
+    names_missed = [each.name for each in not_disabled(missing, ctx)]
+    if not names_missed:
+        return
     yield Finding(
         _head(node, ctx),
         f"{'table' if is_table else 'mirror'} of `{enumeration.name}` "

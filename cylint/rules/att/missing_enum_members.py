@@ -4,8 +4,8 @@ from cylint.findings import Finding, Related
 from cylint.flow.dispatch import Dispatch
 from cylint.flow.fallback import fallback_of
 from cylint.rules.att.dispatches import head_span, twins
-from cylint.rules.att.elsewhere import handled_elsewhere, is_shared_out
-from cylint.rules.att.oversight import is_oversight
+from cylint.rules.att.elsewhere import handled_elsewhere, is_shared_out, unfamiliar
+from cylint.rules.att.oversight import is_oversight, picks_slots
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.rules.wording import listing
@@ -65,7 +65,9 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
         A last member that counts the others (`_MAX`, `_COUNT`, `NUM_OPTIONS`), and members
         such as `UNKNOWN` or `NONE`. Aliases of a listed value, and members that the header no
         longer has. Bit flags. Tests for a small
-        subset. A member that the function deals with in another place. Members that
+        subset. A member that the function deals with in another place. Unless the dispatch
+        picks a storage slot, a member whose entry is commented out, or that another function
+        uses other than as a label. Members that
         a second function takes, if it lists few of the others. A default that does
         the work of the one member left, or passes the value on. A translation that already
         uses every member of the other enum. A gap in the middle of the enum, when the default
@@ -86,7 +88,8 @@ def missing_enum_members(dispatch: Dispatch, ctx: Context) -> Iterator[Finding]:
     fallback = fallback_of(dispatch)
     if not missing or not is_oversight(dispatch, fallback, missing):
         return
-    names = [each.name for each in _confirmed_by_header(dispatch, missing, ctx)]
+    forgotten = missing if picks_slots(dispatch) else unfamiliar(missing, ctx)
+    names = [each.name for each in _confirmed_by_header(dispatch, forgotten, ctx)]
     if not names or is_shared_out(dispatch, missing, ctx):
         return
     yield Finding(

@@ -33,20 +33,20 @@ def is_oversight(dispatch: Dispatch, fallback: Fallback, missing: list[Member]) 
     share = listed / (listed + len(missing))
     if sum(not arm.is_final for arm in arms) * 2 > len(arms):
         return False  # A table of decisions, in which the member is one input of several.
-    picks_slots = _picks_slots(dispatch)
-    is_plain_test = len(arms) < 2 and not (picks_slots and fallback is Fallback.RAISES)
+    is_for_slots = picks_slots(dispatch)
+    is_plain_test = len(arms) < 2 and not (is_for_slots and fallback is Fallback.RAISES)
     if is_plain_test or _has_no_target_left(dispatch):
         return False
     match fallback:
-        case Fallback.RAISES | Fallback.DECLINES | Fallback.UNSET if picks_slots:
+        case Fallback.RAISES | Fallback.DECLINES | Fallback.UNSET if is_for_slots:
             return share >= _LEAST_SHARE_FOR_SLOTS
-        case Fallback.WORKS if picks_slots and _default_repeats_an_arm(dispatch):
+        case Fallback.WORKS if is_for_slots and _default_repeats_an_arm(dispatch):
             return share >= _LEAST_SHARE_FOR_SLOTS
         case Fallback.DECLINES if len(missing) == 1:
             fallback = Fallback.RAISES
         case Fallback.WORKS if len(missing) == 1:
             return False
-        case Fallback.WORKS if not picks_slots and len(dispatch.labels) > len(arms):
+        case Fallback.WORKS if not is_for_slots and len(dispatch.labels) > len(arms):
             return False  # It sorts the members into groups, and the default is one more.
         case Fallback.SKIPS if len(arms) < 4:
             return False
@@ -66,7 +66,7 @@ def _only_gives_values(body: Sequence[nodes.Node]) -> bool:
     return all(isinstance(each, nodes.Return | nodes.Assign | nodes.Expr) for each in body)
 
 
-def _picks_slots(dispatch: Dispatch) -> bool:
+def picks_slots(dispatch: Dispatch) -> bool:
     """Whether it chooses the storage behind a `void*`: a field to hand out, or one of several."""
     addresses = [_addresses(arm.body) for arm in dispatch.arms]
     if all(addresses) and len(set(addresses)) > 1 and not frozenset.intersection(*addresses):
