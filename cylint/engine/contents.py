@@ -13,6 +13,9 @@ Overlay = Mapping[Path, bytes]
 
 MISSING, UNREADABLE, UNSTEADY = b"missing", b"unreadable", b"unsteady"
 
+# What tools leave in a folder that is searched.
+_UNLISTED = (".", "__pycache__")
+
 
 def digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
@@ -35,7 +38,11 @@ class Digests:
 
     def _compute(self, path: str) -> bytes:
         try:
-            if not stat.S_ISREG(os.stat(path).st_mode):
+            mode = os.stat(path).st_mode
+            if stat.S_ISDIR(mode):
+                names = sorted(name for name in os.listdir(path) if not name.startswith(_UNLISTED))
+                return digest(os.fsencode("/".join(names)))
+            if not stat.S_ISREG(mode):
                 return UNREADABLE
             value = digest(read_up_to_limit(Path(path)))
             status = os.stat(path)

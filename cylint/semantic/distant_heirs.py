@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,7 +34,8 @@ def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
     if heir and (source := heir if has_room else next(sources, None)):
         user.consulted |= {heir, source}
         return True
-    user.consulted |= texts.keys()
+    # A file that is added later may be the heir, so the folders count too.
+    user.consulted |= {*texts, *project.shared(_listing, *_root(user))}
     return False
 
 
@@ -49,16 +49,22 @@ def _root(module: Module) -> tuple[Path, bool]:
     return folders[0], False
 
 
-def _paths(root: Path, is_deep: bool) -> Iterator[Path]:
+def _listing(root: Path, is_deep: bool) -> dict[Path, list[Path]]:
+    """The source files in each folder."""
+    found = {}
     for folder, below, files in os.walk(root):
         is_entered = is_deep and "pyvenv.cfg" not in files
-        below[:] = sorted(each for each in below if is_entered and not each.startswith("."))
-        yield from (Path(folder, each) for each in sorted(files) if each.endswith(_SUFFIXES))
+        below[:] = sorted(each for each in below if is_entered and not each.startswith((".", "__")))
+        found[Path(folder)] = [
+            Path(folder, each) for each in sorted(files) if each.endswith(_SUFFIXES)
+        ]
+    return found
 
 
 def _texts(project: Project, root: tuple[Path, bool]) -> dict[Path, bytes]:
     texts = {}
-    for path in filter(project.exists, _paths(*root)):
+    paths = (path for paths in project.shared(_listing, *root).values() for path in paths)
+    for path in filter(project.exists, paths):
         with suppress(OSError):
             texts[path] = project.read(path)
     return texts

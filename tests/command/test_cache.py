@@ -162,3 +162,11 @@ def test_parallel_runs_share_a_cache_and_a_warm_run_loads_no_parser_or_rule(work
     assert heavy.isdisjoint(warm.stderr.split())
     assert outputs == {(warm.stdout, "")}
     assert "Found 20 findings" in warm.stdout
+
+
+def test_a_new_subclass_in_a_python_file_is_noticed(workspace):
+    base = "cdef class Shape:\n    cdef int n\n    def area(self):\n        return self.side\n"
+    workspace.write({"pyproject.toml": "", "shapes/base.pyx": base})
+    assert workspace.places() == workspace.places() == [("shapes/base.pyx", 4)]
+    workspace.write({"shapes/square.py": "class Square(Shape):\n    side = 2\n"})
+    assert workspace.places() == []
