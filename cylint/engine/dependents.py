@@ -15,24 +15,24 @@ _DOTTED_NAME = re.compile(r"[\w.]+")
 _LONGEST_PACKAGE = 200
 
 
-def _stem(path: Path) -> str:
+def stem(path: Path) -> str:
     return path.name.partition(".")[0]
 
 
 def _names_of(path: Path) -> set[str]:
     """How other files can refer to this one. A template goes by the name of its output."""
-    stem, suffix = _stem(path), cython_suffix(path)
+    base, suffix = stem(path), cython_suffix(path)
     if suffix != ".pxd":
-        return {path.name, f"{stem}{suffix}", path.stem}
+        return {path.name, f"{base}{suffix}", path.stem}
     return {
-        f"{stem}.pxd",
-        path.parent.name if stem == "__init__" else stem,
-        str(path.parent / stem),
+        f"{base}.pxd",
+        path.parent.name if base == "__init__" else base,
+        str(path.parent / base),
     }
 
 
-def _references(path: Path) -> Iterator[str]:
-    yield str(path.parent / _stem(path))  # its own .pxd
+def references(path: Path) -> Iterator[str]:
+    yield str(path.parent / stem(path))  # its own .pxd
     with suppress(OSError):  # checking the file reports this
         text = re.sub(r"\\\r?\n", " ", read_up_to_limit(path).decode(errors="replace"))
         yield from (PurePosixPath(name).name for name in _INCLUDE.findall(text))
@@ -47,10 +47,10 @@ def _references(path: Path) -> Iterator[str]:
 
 def dependents(changed: Iterable[Path], candidates: Iterable[Path]) -> set[Path]:
     """Errs towards too many: two modules of one name in different packages both count."""
-    references = {path: set(_references(path)) for path in candidates}
+    referred = {path: set(references(path)) for path in candidates}
     users: dict[str, list[Path]] = {}
     fragments: dict[str, list[Path]] = {}
-    for path, names in references.items():
+    for path, names in referred.items():
         for name in names:
             users.setdefault(name, []).append(path)
         if cython_suffix(path) != ".pxd":
@@ -64,8 +64,8 @@ def dependents(changed: Iterable[Path], candidates: Iterable[Path]) -> set[Path]
     # What an affected file includes is checked in its context, so it is affected too.
     waiting = list(affected)
     while waiting:
-        names = references.get(waiting.pop(), set())
+        names = referred.get(waiting.pop(), set())
         included = {each for name in names for each in fragments.get(name, ())} - affected
         affected |= included
         waiting += included
-    return affected & references.keys()
+    return affected & referred.keys()

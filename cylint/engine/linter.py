@@ -7,7 +7,7 @@ from cylint.engine.cache import Cache
 from cylint.engine.configuration import Configuration
 from cylint.engine.contents import Digests, Overlay
 from cylint.engine.diagnostics import Result
-from cylint.engine.jobs import Job, batches, size_of
+from cylint.engine.jobs import Job
 from cylint.semantic.includers import Includers
 
 # Less source than this is checked sooner than a worker starts.
@@ -37,6 +37,7 @@ class Linter:
 
     def _compute(self, jobs: list[Job], overlay: Overlay) -> Outcomes:
         from cylint.engine.checking import Checker
+        from cylint.engine.scheduling import batches, size_of
 
         count = max(min(self._workers, size_of(jobs) // BYTES_PER_WORKER), 1)
         work = batches(jobs, count)
@@ -45,7 +46,7 @@ class Linter:
 
             return check_in_workers(work, overlay, min(count, len(work)))
         checker = Checker(overlay)
-        return ((job, checker.check(job)) for batch in work for job in batch)
+        return ((job, checker.check(job)) for batch in work for job in batch.jobs)
 
     def lint(self, paths: Iterable[Path], overlay: Overlay) -> dict[Path, Result]:
         self._digests.use(overlay)

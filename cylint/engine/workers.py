@@ -13,6 +13,7 @@ from cylint.engine.checking import Checker
 from cylint.engine.contents import Overlay
 from cylint.engine.diagnostics import Problem, Result
 from cylint.engine.jobs import Job
+from cylint.engine.scheduling import Batch, take
 from cylint.syntax.parser import parse
 from cylint.syntax.source import SourceFile
 
@@ -36,11 +37,14 @@ class _Worker:
         self._process.start()
         far_end.close()
         self.jobs: deque[Job] = deque()
+        self.big_modules: set[str] = set()
 
-    def assign(self, batch: list[Job]) -> None:
-        self.jobs.extend(batch)
+    def assign(self, batch: Batch) -> None:
+        self.jobs.extend(batch.jobs)
+        if batch.is_big:
+            self.big_modules.add(batch.name)
         with suppress(ConnectionError):  # a death shows when the answer is read
-            self.connection.send(batch)
+            self.connection.send(batch.jobs)
 
     def stop(self) -> int | None:
         self._process.kill()
@@ -55,7 +59,7 @@ def _death(job: Job, status: int | None) -> Result:
 
 
 def check_in_workers(
-    batches: list[list[Job]], overlay: Overlay, count: int
+    batches: list[Batch], overlay: Overlay, count: int
 ) -> Iterator[tuple[Job, Result]]:
     if multiprocessing.get_start_method() == "fork":
         parse(SourceFile(Path("empty.pyx"), ""))  # loads Cython's parser once for all workers
@@ -68,7 +72,8 @@ def check_in_workers(
                 workers.append(_Worker(overlay))
             for worker in workers:
                 if waiting and not worker.jobs:
-                    worker.assign(waiting.popleft())
+                    held = {name for each in workers for name in each.big_modules}
+                    worker.assign(take(waiting, held - worker.big_modules))
             ready = wait([worker.connection for worker in workers if worker.jobs])
             for worker in [each for each in workers if each.connection in ready]:
                 job = worker.jobs.popleft()
@@ -77,7 +82,7 @@ def check_in_workers(
                 except (EOFError, OSError):
                     result = _death(job, worker.stop())
                     workers.remove(worker)
-                    waiting.extendleft([list(worker.jobs)] if worker.jobs else [])
+                    waiting.extendleft([Batch(list(worker.jobs))] if worker.jobs else [])
                 yield job, result
     finally:
         for worker in workers:

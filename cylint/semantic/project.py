@@ -16,6 +16,7 @@ from cylint.syntax.source import SourceError, SourceFile, read_up_to_limit
 from cylint.syntax.templates import masked
 
 Shared = TypeVar("Shared")
+_MISSING = object()
 
 
 class ParsedFile(Struct, frozen=True):
@@ -51,9 +52,9 @@ class Project:
 
     def shared(self, create: Callable[..., Shared], *args: Any) -> Shared:
         """`create(*args)`, made once per project: for analyses that keep what they learn."""
-        if (create, args) not in self._shared:
-            self._shared[create, args] = create(*args)
-        shared: Shared = self._shared[create, args]
+        shared: Shared = self._shared.get((create, args), _MISSING)
+        if shared is _MISSING:
+            shared = self._shared[create, args] = create(*args)
         return shared
 
     def exists(self, path: Path) -> bool:

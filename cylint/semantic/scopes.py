@@ -54,6 +54,7 @@ class Scope:
         self._types: dict[nodes.Node, Type | None] = {}
         self._resolved: dict[nodes.Node, Symbol | None] = {}
         self._found: dict[str, Symbol | None] = {}
+        self._named_types: dict[str, Type | None] = {}
 
     @cached
     def index(self) -> NodeIndex:
@@ -161,6 +162,13 @@ class Scope:
     def resolve_type(self, written: nodes.TypeExpr | nodes.Expr | None) -> Type | None:
         """The type that is written in a declaration, a cast or `sizeof`."""
         return written_types.resolve_type(self, written)
+
+    def named_type(self, name: str) -> Type | None:
+        if self.parent is not None and name.partition(".")[0] not in self.names:
+            return self._outer.named_type(name)
+        if name not in self._named_types:
+            self._named_types[name] = written_types.named_type(self, name)
+        return self._named_types[name]
 
     def annotation_type(self, annotation: nodes.Expr) -> Type | None:
         return written_types.annotation_type(self, annotation)

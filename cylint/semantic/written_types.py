@@ -40,11 +40,11 @@ _CYTHON_SPELLINGS = {
 
 
 def resolve_type(scope: Scope, written: nodes.TypeExpr | nodes.Expr | None) -> Type | None:
+    if type(written) is nodes.NamedType:  # By far the commonest, and `match` is slow.
+        return types.BASIC_TYPES.get(written.name) or scope.named_type(written.name)
     match written:
         case None:
             return OBJECT
-        case nodes.NamedType(name=name):
-            return named_type(scope, name)
         case nodes.PointerType(target=target):
             return types.Pointer(resolve_type(scope, target), _is_const(scope, target))
         case nodes.ConstType(type=inner):

@@ -1,7 +1,6 @@
 """Run the ownership analysis on demand, callees first, and keep what it learns."""
 
-from msgspec import Struct
-
+from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership.classes import ClassSummary
 from cylint.flow.ownership.events import Events
@@ -23,10 +22,17 @@ from cylint.syntax import nodes
 MAX_CALL_DEPTH = 40
 
 
-class _Analysed(Struct, frozen=True):
-    machine: Machine
-    exits: list[tuple[Jump, Memory]]
-    summary: Summary | None
+class _Analysed:
+    def __init__(
+        self, machine: Machine, exits: list[tuple[Jump, Memory]], is_complete: bool
+    ) -> None:
+        self.machine = machine
+        self.exits = exits
+        self._is_complete = is_complete
+
+    @cached
+    def summary(self) -> Summary | None:
+        return summarise(self.machine, self.exits) if self._is_complete else None
 
 
 class Ownership:
@@ -85,9 +91,7 @@ class Ownership:
                 and not function.index.all(nodes.Yield)
                 and not function.node.is_async
             )
-            self._analysed[function] = _Analysed(
-                machine, exits, summarise(machine, exits) if is_complete else None
-            )
+            self._analysed[function] = _Analysed(machine, exits, is_complete)
         return self._analysed[function]
 
 

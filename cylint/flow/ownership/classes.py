@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from cylint.syntax.walk import walk, without_casts
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
+    from cylint.flow.ownership.library import Library
 
 # One entry for each pointer that is followed: `self.raw.head.next` may be ("raw", "head.next").
 FieldPath = tuple[str, ...]
@@ -234,18 +236,16 @@ class ClassSummary:
     def may_ever_release(self, field: str) -> bool:
         """Whether any code of the module may release a field, or hand it to code that may."""
         lineage = self.cls.lineage
-        if any(
-            base is None or each.implementation is None
-            for each in lineage
-            for base in each.bases or [each]
-        ):
+        if any(None in each.bases or each.implementation is None for each in lineage):
             return True
         names = {field} | {path[-1] for path, source in self._copies if source[-1] == field}
-        places = {each for name in names for each in (self.cls.fields.get(name), f".{name}")}
         modules = {each.implementation.module for each in lineage if each.implementation}
         return any(
-            places & each.project.shared(_handed_over_fields, self.ownership, each)
-            for each in modules
+            place in self.ownership.library(module).releases
+            or place in module.project.shared(_handed_over_fields, self.ownership, module, name)
+            for module in modules
+            for name in names
+            for place in (self.cls.fields.get(name), f".{name}")
         )
 
     @cached
@@ -274,41 +274,45 @@ def may_move_elements(function: FunctionScope, call: nodes.Call, container: node
     return not any(spelling(each.value) == spelling(container) for each in attributes)
 
 
-def _handed_over_fields(ownership: Ownership, module: Module) -> set[Hashable]:
-    """The fields that are released, moved out, or given to code that may keep them."""
+def _handed_over_fields(ownership: Ownership, module: Module, name: str) -> set[Hashable]:
+    """The fields of a name that are released, moved out, or given to code that may keep them."""
     library = ownership.library(module)
-    places = set(library.releases)
-    for function in all_functions(module):
-        handed: list[nodes.Node] = []
-        calls = function.index.all(nodes.Call)
-        if function.name in FINALISERS:
-            # Whatever a finaliser passes to a call or copies on the way may be released there.
-            copied = [value for _, value in assignments(function)] if calls else []
-            handed += walk(*calls, *copied, *function.index.all(nodes.Delete))
-        for call in calls:
-            callee = function.callee(call)
-            is_opaque = library.role(function, call) is None and (
-                callee is None or callee.extern is None
-            )
-            if (
-                (is_opaque and called_name(call) not in knowledge.PURE_BUILTINS)
-                or (may_retain(called_name(call)) and library.role(function, call) is None)
-                or may_release(called_name(call))
-                or isinstance(library.role(function, call), knowledge.Views)
-            ):
-                handed += [
-                    each
-                    for each in call.args
-                    if isinstance(function.type_of(without_casts(each)), types.Pointer)
-                ]
-        for target, value in assignments(function):
-            if isinstance(value, nodes.Constant) and function.name not in (
-                *CONSTRUCTORS,
-                *FINALISERS,
-            ):
-                handed.append(target)
-            elif type(target) is nodes.Attribute and field_path(function, target) is None:
-                handed.append(without_casts(value))
-        parts = (getattr(each, "operand", each) for each in handed)
+    places: set[Hashable] = set()
+    for function in module.project.shared(_functions_by_attribute, module).get(name, ()):
+        parts = (getattr(each, "operand", each) for each in _handed_over(function, library))
         places.update(place_key(function, each) for each in parts if type(each) is nodes.Attribute)
     return places
+
+
+def _functions_by_attribute(module: Module) -> dict[str, list[FunctionScope]]:
+    found = defaultdict(list)
+    for function in all_functions(module):
+        for name in {each.name for each in function.index.all(nodes.Attribute)}:
+            found[name].append(function)
+    return found
+
+
+def _handed_over(function: FunctionScope, library: Library) -> Iterator[nodes.Node]:
+    calls = function.index.all(nodes.Call)
+    if function.name in FINALISERS:
+        # Whatever a finaliser passes to a call or copies on the way may be released there.
+        copied = [value for _, value in assignments(function)] if calls else []
+        yield from walk(*calls, *copied, *function.index.all(nodes.Delete))
+    for call in calls:
+        if _may_take_over(function, call, library):
+            kinds = ((each, function.type_of(without_casts(each))) for each in call.args)
+            yield from (each for each, kind in kinds if isinstance(kind, types.Pointer))
+    may_give_up = function.name not in (*CONSTRUCTORS, *FINALISERS)
+    for target, value in assignments(function):
+        if isinstance(value, nodes.Constant) and may_give_up:
+            yield target
+        elif type(target) is nodes.Attribute and field_path(function, target) is None:
+            yield without_casts(value)
+
+
+def _may_take_over(function: FunctionScope, call: nodes.Call, library: Library) -> bool:
+    name, callee = called_name(call), function.callee(call)
+    if role := library.role(function, call):
+        return may_release(name) or isinstance(role, knowledge.Views)
+    is_opaque = (callee is None or callee.extern is None) and name not in knowledge.PURE_BUILTINS
+    return is_opaque or may_retain(name) or may_release(name)

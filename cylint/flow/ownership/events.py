@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
 
 
+_MOVING_POINTERS = (nodes.Assign, nodes.Call, nodes.Cast, nodes.CVariable, nodes.Delete)
+
+
 class Events:
     def __init__(self, ownership: Ownership) -> None:
         self._ownership = ownership
@@ -34,6 +37,11 @@ class Events:
         self._keeps: dict[FunctionScope, bool] = {}
 
     def has_any(self, function: FunctionScope) -> bool:
+        if (
+            function.index.by_kind.keys().isdisjoint(_MOVING_POINTERS)
+            and function.node.kind == "def"
+        ):
+            return False
         return (
             self.manages_resources(function)
             or BorrowRisks(function, self, self._ownership).may_dangle()

@@ -1,5 +1,6 @@
 """Where a function returns: pointers that outlast what they point into."""
 
+from cylint.caching import cached
 from cylint.flow.ownership import facts
 from cylint.flow.ownership.classes import CONSTRUCTORS, FINALISERS
 from cylint.flow.ownership.machine import Machine
@@ -45,13 +46,22 @@ class _Return:
         self.jump = jump
         self.memory = memory
         self.result = memory.slots.get((machine.frame, RESULT))
-        roots = [*memory.outside(), *filter(None, [self.result])]
-        self.alive = memory.reachable(roots, objects_only=True)
-        # An escaped holder may have been given an owner that cannot be seen.
-        self.lasting = memory.reachable(
+
+    @cached
+    def _roots(self) -> list[Resource]:
+        return [*self.memory.outside(), *filter(None, [self.result])]
+
+    @cached
+    def alive(self) -> set[Resource]:
+        return self.memory.reachable(self._roots, objects_only=True)
+
+    @cached
+    def lasting(self) -> set[Resource]:
+        """An escaped holder may have been given an owner that cannot be seen."""
+        return self.memory.reachable(
             each
-            for each in roots
-            if each not in memory.escaped or each.kind is Kind.GIVEN or each is self.result
+            for each in self._roots
+            if each not in self.memory.escaped or each.kind is Kind.GIVEN or each is self.result
         )
 
     def check(self) -> None:

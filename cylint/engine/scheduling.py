@@ -1,0 +1,67 @@
+"""How work is dealt out to workers."""
+
+import os
+from collections import deque
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from cylint.caching import cached
+from cylint.engine.dependents import references, stem
+from cylint.engine.jobs import Job
+
+# Of one worker's share of the text.
+BIG_PART = 0.1
+LOOKAHEAD = 8
+
+
+def size_of(jobs: Iterable[Job]) -> int:
+    return sum(os.path.getsize(job.path) for job in jobs if os.path.isfile(job.path))
+
+
+class Batch:
+    """Files of one module go together, since they share parse trees."""
+
+    def __init__(self, jobs: list[Job], share: float = float("inf")) -> None:
+        self.jobs = jobs
+        self.size = size_of(jobs)
+        self.is_big = self.size > share * BIG_PART
+
+    @property
+    def name(self) -> str:
+        return stem(self.jobs[0].host)
+
+    @cached
+    def needs(self) -> set[str]:
+        return {name for job in self.jobs for name in references(job.path)}
+
+
+def batches(jobs: list[Job], workers: int) -> list[Batch]:
+    """Big modules come first, so that no worker is left with one at the end.
+
+    The others stay in the order of their paths, since neighbours cimport the same files.
+    """
+    modules: dict[tuple[Path, str], list[Job]] = {}
+    for job in jobs:
+        modules.setdefault((job.host.parent, stem(job.host)), []).append(job)
+    share = max(size_of(jobs) / workers, 1)
+    parts = (Batch(part, share) for module in modules.values() for part in _split(module, share))
+    return sorted(parts, key=lambda part: part.size * part.is_big, reverse=True)
+
+
+def _split(module: list[Job], share: float) -> list[list[Job]]:
+    """A module that is well over one worker's share is worth parsing in several."""
+    count = min(round(size_of(module) / share), len(module))
+    if count < 2:
+        return [module]
+    by_size = sorted(module, key=lambda job: size_of([job]), reverse=True)
+    return [by_size[start::count] for start in range(count)]
+
+
+def take(waiting: deque[Batch], held_by_others: set[str]) -> Batch:
+    """The next batch. A big one that needs another worker's big module is left for that worker."""
+    ahead = islice(waiting, LOOKAHEAD) if held_by_others else ()
+    free = (each for each in ahead if not (each.is_big and each.needs & held_by_others))
+    batch = next(free, waiting[0])
+    waiting.remove(batch)
+    return batch
