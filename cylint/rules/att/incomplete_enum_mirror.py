@@ -18,12 +18,15 @@ _LEAST_COUNT = 3
 Mirror = nodes.ClassDef | nodes.EnumDef | nodes.Dict | nodes.If
 
 
-@rule("ATT012")
+@rule("ATT012", opt_in=True)
 def incomplete_enum_mirror(node: Mirror, ctx: Context) -> Iterator[Finding]:
     """A Python enum, or a table of names, mirrors most members of a C enum but not all.
 
     When C returns a member that the mirror lacks, `Mirror(value)` raises `ValueError`. With a
     dict or an `if` chain from names to members, users cannot ask for the missing ones.
+
+    The rule is opt-in, as a check for the day that a library is upgraded: most mirrors leave
+    members out on purpose, and nothing in the source tells the two apart.
 
     Bad:
         import enum
