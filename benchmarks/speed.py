@@ -112,18 +112,18 @@ def more_files(folder: Path) -> Comparison:
 def longer_file(folder: Path) -> Comparison:
     """Each copy renames the file's classes and functions, so that none is defined twice."""
     original = writable_copy(BINDINGS, folder) / LONG_FILE
-    text, declarations = (original.with_suffix(each).read_text() for each in CHECKED_BY_BOTH)
-    defined = set(re.findall(r"^(?:cdef class|class|def) (\w+)", text, re.MULTILINE))
-
-    def tenfold(text: str) -> str:
-        words = re.split(r"((?<![.\w])\w+)", text)
-        body = [f"{word}\0" if word in defined else word for word in words]
-        renamed = re.sub(r"(?m)^include .*", "", "".join(body))
-        return "\n".join([text, *(renamed.replace("\0", f"_{copy}") for copy in range(9))])
-
     longer = original.with_stem("longer")
-    longer.write_text(tenfold(text))
-    longer.with_suffix(".pxd").write_text(tenfold(declarations))
+    defined = set(re.findall(r"(?m)^(?:cdef class|class|def) (\w+)", original.read_text()))
+
+    def marked(line: str) -> str:
+        return re.sub(r"(?<![.\w])\w+", lambda word: word[0] + "\0" * (word[0] in defined), line)
+
+    # One copy at a time: a child's peak memory starts from that of this process.
+    for suffix in CHECKED_BY_BOTH:
+        shutil.copy(original.with_suffix(suffix), longer.with_suffix(suffix))
+        with longer.with_suffix(suffix).open("r+") as file:
+            body = "".join(marked(line) for line in file if not line.startswith("include "))
+            file.writelines("\n" + body.replace("\0", f"_{copy}") for copy in range(9))
     one, ten = (Command([*COLD, each], folder) for each in (original, longer))
     return Comparison(one, ten, f"{original.name}, and a file ten times as long")
 
