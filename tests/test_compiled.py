@@ -90,7 +90,9 @@ def record(request):
 def linted_versions(fixture, rule, toolchain, workspace):
     """The sources to build, once cylint has told them apart and fixed the hazard."""
     options = ["--no-cache", f"--extend-select={rule.code}"]
-    options += [f"-I{folder}" for folder in toolchain.include_dirs]
+    if toolchain.include_dirs:
+        # A cuda.h newer than cudriver.pxd has more enum members, and ATT021 rightly says so.
+        options += ["--ignore=ATT021", *(f"-I{folder}" for folder in toolchain.include_dirs)]
     sources = {name: fixture.stage(name, workspace.root / name) for name in ("hazard", "correct")}
     assert rule.code in {each["code"] for each in workspace.findings(*options, sources["hazard"])}
     assert workspace.findings(*options, sources["correct"]) == []
