@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from cylint.docstrings import block_faults, inline_faults, numpydoc
 from cylint.docstrings.autodoc import Prepared
@@ -12,6 +12,7 @@ from cylint.docstrings.faults import AnyFault, InvalidMarkup, Repair
 from cylint.docstrings.options import DocstringOptions
 from cylint.docstrings.precheck import is_valid
 from cylint.docstrings.rendering import Rendering
+from cylint.syntax.source import spliced
 
 # Each trial parses the docstring again. Later faults get their repairs in the next round.
 _TRIAL_CHARACTERS = 200_000
@@ -97,10 +98,5 @@ class _Trials:
 
 
 def _apply(docstring: Prepared, repairs: Iterable[Repair]) -> Prepared:
-    value = docstring.value
-    pieces: list[str] = []
-    done = 0
-    for change in sorted(change for repair in repairs for change in repair.changes):
-        pieces += value[done : change.start], change.text
-        done = change.end
-    return Prepared("".join((*pieces, value[done:])), docstring.owner)
+    changes = sorted(astuple(change) for repair in repairs for change in repair.changes)
+    return Prepared(spliced(docstring.value, changes), docstring.owner)

@@ -1,6 +1,7 @@
 """The link targets and substitutions that a project's Sphinx site defines."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,22 +17,21 @@ def definitions(text: str) -> set[str]:
     return {" ".join("".join(groups).lower().split()) for groups in _DEFINITION.findall(text)}
 
 
-def find_configuration(start: Path) -> Path | None:
-    """The `conf.py` in the nearest documentation folder, within the repository."""
+def configuration_paths(start: Path) -> Iterator[Path]:
+    """Where `conf.py` may be, nearest first, within the repository."""
     for folder in start.parents:
-        for each in _FOLDERS:
-            if (path := folder / each / "conf.py").is_file():
-                return path
+        yield from (folder / each / "conf.py" for each in _FOLDERS)
         if (folder / ".git").exists():
-            break
-    return None
+            return
 
 
 class Site:
     """Its files are read as text: `conf.py` is never run."""
 
     def __init__(self, configuration: Path) -> None:
-        pages = (path for path in configuration.parent.rglob("*") if path.suffix in _SUFFIXES)
+        below = list(configuration.parent.rglob("*"))
+        self.folders = {configuration.parent, *filter(Path.is_dir, below)}
+        pages = (path for path in below if path.suffix in _SUFFIXES)
         self.files = {configuration, *filter(Path.is_file, pages)}
         self.names: set[str] = set()
         # A prologue or an epilogue may be computed, and then it could define anything.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cylint.engine.contents import Overlay, read
+from cylint.engine.contents import Overlay
 from cylint.engine.diagnostics import Problem, Result, locate
 from cylint.engine.errors import describe
 from cylint.engine.jobs import Job
@@ -16,7 +16,7 @@ from cylint.findings import Finding
 from cylint.rules.checker import check_file
 from cylint.rules.registry import Rule
 from cylint.semantic.project import Project
-from cylint.syntax.source import TEMPLATE_SUFFIXES, SourceError, SourceFile
+from cylint.syntax.source import TEMPLATE_SUFFIXES, SourceError, SourceFile, read
 
 # What is known of a source takes about 25 times its size. Past this, a process starts afresh.
 MAX_KEPT_TEXT = 12_000_000

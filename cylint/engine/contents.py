@@ -21,10 +21,6 @@ def digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
-def read(path: Path, overlay: Overlay) -> bytes:
-    return overlay[path] if path in overlay else read_up_to_limit(path)
-
-
 class Digests:
     """The digest of any path, computed once in a run."""
 

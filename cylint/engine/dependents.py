@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from cylint.syntax.source import cython_suffix, read_up_to_limit
+from cylint.syntax.source import cython_suffix, read_up_to_limit, stem
 
 # Each begins with a literal, which makes searching megabytes of generated code quick.
 _INCLUDE = re.compile(r"""include[ \t]*["']([^"'\n]+)""")
@@ -13,10 +13,6 @@ _CIMPORT = re.compile(r"cimport\b[ \t]*(\((?:[^()#]|#[^\n]*)*+|[^\n;#]*)")
 _PACKAGE = re.compile(r"from[ \t]*([\w.]+)[ \t]*\Z")
 _DOTTED_NAME = re.compile(r"[\w.]+")
 _LONGEST_PACKAGE = 200
-
-
-def stem(path: Path) -> str:
-    return path.name.partition(".")[0]
 
 
 def _names_of(path: Path) -> set[str]:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from cylint.engine.contents import Overlay, digest, read
+from cylint.engine.contents import Overlay, digest
 from cylint.engine.diagnostics import Diagnostic, Problem, Result
 from cylint.engine.edits import EditPlan, apply_edits
 from cylint.engine.errors import describe
 from cylint.engine.linter import Linter
 from cylint.findings import Fix
-from cylint.syntax.source import SourceError
+from cylint.syntax.source import SourceError, read
 
 MAX_ROUNDS = 100
 

@@ -7,8 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from cylint.caching import cached
-from cylint.engine.dependents import references, stem
+from cylint.engine.dependents import references
 from cylint.engine.jobs import Job
+from cylint.syntax.source import stem
 
 # Of one worker's share of the text.
 BIG_PART = 0.1

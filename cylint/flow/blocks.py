@@ -1,8 +1,12 @@
-"""Where a statement stands among its neighbours."""
+"""Where a statement stands among its neighbours, and whether a block runs to its end."""
+
+from collections.abc import Sequence
 
 from cylint.semantic.scopes import Scope
 from cylint.syntax import nodes
-from cylint.syntax.walk import NodeIndex
+from cylint.syntax.walk import NodeIndex, blocks
+
+JUMPS = (nodes.Return, nodes.Raise, nodes.Continue, nodes.Break)
 
 Position = tuple[list[nodes.Stmt], int]
 
@@ -13,5 +17,15 @@ def position(scope: Scope, index: NodeIndex, statement: nodes.Stmt) -> Position:
 
 
 def _positions(parent: nodes.Node) -> dict[nodes.Stmt, Position]:
-    blocks = (getattr(parent, name, []) for name in ("body", "orelse", "final"))
-    return {each: (block, place) for block in blocks for place, each in enumerate(block)}
+    bodies = (getattr(parent, name, []) for name in ("body", "orelse", "final"))
+    return {each: (block, place) for block in bodies for place, each in enumerate(block)}
+
+
+def exits(body: Sequence[nodes.Node]) -> bool:
+    """Whether control never reaches the end of a block."""
+    match body:
+        case [*_, nodes.If() | nodes.With() as last]:
+            return all(map(exits, blocks(last)))
+        case [*_, last]:
+            return isinstance(last, JUMPS)
+    return False

@@ -7,16 +7,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from cylint.flow.blocks import position
+from cylint.flow.blocks import exits, position
 from cylint.semantic.enums import Enumeration, Member, member_of, plain_value
 from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
-from cylint.syntax.walk import NodeIndex, blocks, walk
+from cylint.syntax.walk import NodeIndex, walk
 
 _LEAST_ENTRIES = 4
 _LITERALS = (nodes.Constant, nodes.Number, nodes.String)
-_EXITS = (nodes.Return, nodes.Raise, nodes.Continue, nodes.Break)
 
 
 @dataclass(frozen=True)
@@ -73,16 +72,6 @@ class _Test:
     labels: list[Label]
     is_guarded: bool = False
     is_open: bool = False
-
-
-def exits(body: Sequence[nodes.Node]) -> bool:
-    """Whether control never reaches the end of a block."""
-    match body:
-        case [*_, nodes.If() | nodes.With() as last]:
-            return all(map(exits, blocks(last)))
-        case [*_, last]:
-            return isinstance(last, _EXITS)
-    return False
 
 
 def shape(expr: nodes.Expr) -> Hashable:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from enum import Enum
 
 from cylint.flow.dispatch import Dispatch, shape
-from cylint.semantic.enums import member_of, words
+from cylint.semantic.enums import member_of
+from cylint.semantic.naming import words
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, walk, without_casts
@@ -103,9 +104,7 @@ def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
         match callee and callee.node:
             case nodes.FunctionDef(body=[*_, nodes.Raise()] as body) if _is_straight(body):
                 return Fallback.RAISES
-        subject = shape(dispatch.subject)
-        arguments = (*value.args, *(each.value for each in value.keywords))
-        if subject in map(shape, arguments):
+        if shape(dispatch.subject) in map(shape, value.arguments):
             return Fallback.DELEGATES
     return Fallback.WORKS
 

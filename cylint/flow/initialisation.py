@@ -10,7 +10,7 @@ from itertools import count
 from operator import or_
 from typing import Self
 
-from cylint.flow.initialisation_uses import Use, ancestors, overlap, uses_of
+from cylint.flow.initialisation_uses import Use, overlap, uses_of
 from cylint.flow.paths import PathState, PathWalker
 from cylint.semantic.headers.layouts import MemberPath
 from cylint.semantic.scopes import FunctionScope
@@ -116,7 +116,7 @@ def _captured_names(function: FunctionScope) -> set[str]:
 def _is_filled_first(first: Use, function: FunctionScope) -> bool:
     if not first.may_write or first.path:
         return False
-    return not any(isinstance(each, _BRANCHES) for each in ancestors(first.node, function))
+    return not any(isinstance(each, _BRANCHES) for each in function.index.ancestors(first.node))
 
 
 class _State(PathState):
@@ -170,7 +170,7 @@ class _Walker(PathWalker[_State]):
 
     def _register(self, use: Use) -> nodes.Node | None:
         """List a use under all that is around it in its statement. Gives its outermost loop."""
-        around = [use.node, *ancestors(use.node, self.function)]
+        around = [use.node, *self.function.index.ancestors(use.node)]
         for node in around:
             self._inside[node].append(use)
             if isinstance(node, nodes.Stmt):

@@ -20,6 +20,8 @@ from cylint.semantic.types import (
     Signature,
     Type,
     is_integer,
+    takes_callback,
+    without_pointer,
 )
 from cylint.syntax import nodes
 from cylint.syntax.walk import NodeIndex, walk
@@ -66,11 +68,6 @@ def mentions_by_name(index: NodeIndex) -> dict[str, list[nodes.Name]]:
     return found
 
 
-def ancestors(node: nodes.Node, function: FunctionScope) -> Iterator[nodes.Node]:
-    while parent := function.index.parents.get(node):
-        yield (node := parent)
-
-
 def uses_of(variable: Variable, function: FunctionScope, depth: int = 0) -> list[Use]:
     """For an array, or a callee's pointer parameter, the uses of what it points to."""
     is_indirect = isinstance(variable.type, Array | Pointer if depth else Array)
@@ -87,7 +84,7 @@ class _UseReader:
         self.depth = depth
 
     def uses(self, name: nodes.Name) -> Iterator[Use]:
-        if any(isinstance(each, nodes.SizeOf) for each in ancestors(name, self.function)):
+        if any(isinstance(each, nodes.SizeOf) for each in self.function.index.ancestors(name)):
             return
         if isinstance(holder := self.parents[name], nodes.AnnotatedAssign) and not holder.value:
             return
@@ -99,7 +96,7 @@ class _UseReader:
         elif isinstance(parent, nodes.AugAssign) and parent.target is place:
             yield Use("read", path, place)
             yield Use("write", path, place)
-        elif self._is_target(place):
+        elif self.function.index.is_target(place):
             yield Use("write", path, place)
         elif isinstance(parent, nodes.AddressOf):
             yield from [Use("lend", path, parent)] if is_in_array else self._address(parent, path)
@@ -127,13 +124,6 @@ class _UseReader:
                 return place, path, is_in_array
             place = parent
 
-    def _is_target(self, place: nodes.Node) -> bool:
-        while isinstance(parent := self.parents[place], nodes.Tuple | nodes.List):
-            place = parent
-        if isinstance(parent, nodes.Assign):
-            return place in parent.targets
-        return getattr(parent, "target", None) is place
-
     def _argument(self, value: nodes.Expr) -> _Argument | None:
         call = self.parents[value]
         if isinstance(call, nodes.Keyword):
@@ -141,8 +131,9 @@ class _UseReader:
         if not isinstance(call, nodes.Call) or call.function is value:
             return None
         callee = self.function.callee(call)
-        called = callee.signature if callee else self.function.type_of(call.function)
-        signature = called.target if isinstance(called, Pointer) else called
+        signature = (
+            callee.signature if callee else without_pointer(self.function.type_of(call.function))
+        )
         if not isinstance(signature, Signature) or (callee and not _overloads_agree(callee, call)):
             return _Argument(call)
         if callee:
@@ -230,8 +221,7 @@ def _overloads_agree(callee: Function, call: nodes.Call) -> bool:
 
 def _may_give_smaller_size(argument: _Argument) -> bool:
     """Whether a length that is no `sizeof`, or a callback, says how much of a `void*` is read."""
-    kinds = (each.type for each in argument.callee.signature.parameters) if argument.callee else ()
-    if any(isinstance(getattr(each, "target", each), Signature) for each in kinds):
+    if argument.callee and takes_callback(argument.callee.signature):
         return True
     if any(isinstance(each, nodes.SizeOf) for each in argument.call.args):
         return False
@@ -247,7 +237,7 @@ def _surely_read(body: FunctionScope, position: int, depth: int) -> list[MemberP
     written: list[MemberPath] = []
     parameter = body.parameters[position]
     for use in uses_of(parameter, body, depth):
-        around = [use.node, *ancestors(use.node, body)]
+        around = [use.node, *body.index.ancestors(use.node)]
         if use.may_write:
             written.append(use.path)
         elif use.kind == "read" and not any(map(_is_conditional, around, around[1:])):

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 
 from cylint.flow.paths import may_catch
 from cylint.semantic.attributes import is_stub
 from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.symbols import Function, has_decorator, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, walk
+from cylint.syntax.walk import last_name, walk
 
 # How many calls deep to look. A fixed depth ends recursion and gives every caller the same answer.
 CALL_DEPTH = 3
@@ -98,11 +98,8 @@ def is_caught(function: FunctionScope, node: nodes.Node, raised: nodes.Raise) ->
     index = function.index
     if index.by_kind.keys().isdisjoint((nodes.Try, nodes.WithItem, nodes.Lambda)):
         return False
-    while parent := index.parents.get(node):
-        if _stops(parent, node, raised):
-            return True
-        node = parent
-    return False
+    steps = pairwise([node, *index.ancestors(node)])
+    return any(_stops(outer, inner, raised) for inner, outer in steps)
 
 
 def _stops(outer: nodes.Node, inner: nodes.Node, raised: nodes.Raise) -> bool:
@@ -114,6 +111,5 @@ def _stops(outer: nodes.Node, inner: nodes.Node, raised: nodes.Raise) -> bool:
         case nodes.Lambda():
             return True
         case nodes.With(items=items):
-            names = (dotted_name(each) or "" for each in walk(*items))
-            return any(each.rpartition(".")[2] == "suppress" for each in names)
+            return "suppress" in map(last_name, walk(*items))
     return False

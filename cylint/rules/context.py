@@ -56,9 +56,7 @@ class Context(Struct, frozen=True):
         return self.index.parents.get(node)
 
     def ancestors(self, node: nodes.Node) -> Iterator[nodes.Node]:
-        """From the parent outwards, up to the definition or the file."""
-        while parent := self.parent(node):
-            yield (node := parent)
+        return self.index.ancestors(node)
 
     def span(self, node: nodes.Node) -> Span:
         return ranges.span_of(self.source, node)

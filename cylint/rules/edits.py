@@ -29,6 +29,11 @@ def begins_line(source: SourceFile, offset: int) -> bool:
     return not is_continued and offset == start + len(source.indentation(offset))
 
 
+def owns_its_lines(source: SourceFile, span: Span) -> bool:
+    after = source.skeleton[span.end : source.line_end(span.end)]
+    return begins_line(source, span.start) and not after.strip()
+
+
 def separator(source: SourceFile, offset: int) -> str:
     """What goes between simple statements that stand in place of the one at `offset`."""
     return f"\n{source.indentation(offset)}" if begins_line(source, offset) else "; "
@@ -37,9 +42,8 @@ def separator(source: SourceFile, offset: int) -> str:
 def insert_after(ctx: Context, statement: nodes.Stmt, *statements: str) -> Edit:
     """Put simple statements after another, in the same block. Its comment stays with it."""
     span, source = ctx.span(statement), ctx.source
-    line_end = source.line_end(span.end)
-    if begins_line(source, span.start) and not source.skeleton[span.end : line_end].strip():
-        between = separator(source, span.start)
+    if owns_its_lines(source, span):
+        between, line_end = separator(source, span.start), source.line_end(span.end)
         return insert(source, line_end, "".join(between + each for each in statements))
     return insert(source, span.end, "".join(f"; {each}" for each in statements))
 

@@ -1,15 +1,16 @@
 """Whether the attributes of a cdef class's instances can be listed, and which they are."""
 
-import glob
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 from cylint.semantic import search
-from cylint.semantic.enums import words
+from cylint.semantic.naming import words
 from cylint.semantic.scopes import ClassScope, FunctionScope, Module
 from cylint.semantic.symbols import Class, has_decorator
 from cylint.semantic.types import OBJECT
 from cylint.syntax import nodes
+from cylint.syntax.source import stem
 from cylint.syntax.walk import dotted_name
 
 _MOST_FORGOTTEN = 3
@@ -56,9 +57,13 @@ def _is_whole(module: Module) -> bool:
 def _has_unread_pxd(module: Module) -> bool:
     """One that is broken, or that the build renames: `a.in.pxd` for `a.pyx`, or the reverse."""
     path = module.path
-    stem = path.name.partition(".")[0]
-    renamed = sorted(path.parent.glob(f"{glob.escape(stem)}.*pxd*"))
+    renamed = [each for each in declaration_files(module) if stem(each) == stem(path)]
     return module.find_file([*search.companions(path, ".pxd"), *renamed]) is not None
+
+
+def declaration_files(module: Module) -> list[Path]:
+    """The .pxd files beside a module, and the templates of them."""
+    return [each for each in module.files_in(module.path.parent) if ".pxd" in each.suffixes]
 
 
 def is_abstract(cls: Class) -> bool:

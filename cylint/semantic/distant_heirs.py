@@ -3,16 +3,17 @@
 import os
 import re
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from cylint.semantic.attributes import stores_of, subclasses
 from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module
+from cylint.semantic.search import PROJECT_MARKERS, project_tree
 from cylint.semantic.symbols import Class
 
 _SUFFIXES = (".py", ".pyx", ".pxd", ".pxi")
 _PACKAGE_MARKERS = ("__init__.py", "__init__.pxd")
-_PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 _BASES = re.compile(rb"class \w+\(([^)]{1,1000})\)")
 
 
@@ -42,7 +43,7 @@ def distant_heir_may_supply(cls: Class, name: str, user: Module) -> bool:
 def _root(module: Module) -> tuple[Path, bool]:
     """The project or the outermost package, and whether to search below it."""
     folders = module.path.parents
-    for markers, candidates in ((_PROJECT_MARKERS, folders), (_PACKAGE_MARKERS, folders[::-1])):
+    for markers, candidates in ((PROJECT_MARKERS, folders), (_PACKAGE_MARKERS, folders[::-1])):
         for folder in candidates:
             if any(os.path.exists(folder / each) for each in markers):
                 return folder, True
@@ -51,14 +52,10 @@ def _root(module: Module) -> tuple[Path, bool]:
 
 def _listing(root: Path, is_deep: bool) -> dict[Path, list[Path]]:
     """The source files in each folder."""
-    found = {}
-    for folder, below, files in os.walk(root):
-        is_entered = is_deep and "pyvenv.cfg" not in files
-        below[:] = sorted(each for each in below if is_entered and not each.startswith((".", "__")))
-        found[Path(folder)] = [
-            Path(folder, each) for each in sorted(files) if each.endswith(_SUFFIXES)
-        ]
-    return found
+    return {
+        folder: [folder / name for name in names if name.endswith(_SUFFIXES)]
+        for folder, names in islice(project_tree(root), None if is_deep else 1)
+    }
 
 
 def _texts(project: Project, root: tuple[Path, bool]) -> dict[Path, bytes]:

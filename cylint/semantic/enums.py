@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
+from cylint.semantic.naming import words
 from cylint.semantic.scopes import ClassScope, Scope
 from cylint.semantic.symbols import Class, Enum, EnumMember, Symbol, Variable
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, without_casts
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ENUM_BASE = re.compile(r"(Enum|Flag)$")
 # These are matched against a member's name without the prefix that the members share.
 _COUNTS_THE_REST = re.compile(
@@ -27,11 +27,6 @@ _NO_CASE = re.compile(
     r"(.*_)?(UNKNOWN|INVALID|UNDEFINED|UNSPECIFIED|UNINITIALI[SZ]ED|UNSUPPORTED|UNSET|NOT_SET)"
     r"|(UNKNOWN|INVALID)_.*|NONE|NULL|NIL|NA|EMPTY|ANY|MISSING|NOT_AN?_.*|SUCCESS|OK|NO_ERROR"
 )
-
-
-def words(name: str) -> list[str]:
-    """The upper-cased words of a name in any naming style."""
-    return [word.upper() for word in _WORD.findall(name)]
 
 
 @dataclass(eq=False)

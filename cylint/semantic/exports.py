@@ -1,6 +1,5 @@
 """Which of a module's names other code is meant to import from it."""
 
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +10,7 @@ from cylint.semantic.project import Project
 from cylint.semantic.scopes import Module
 from cylint.semantic.uses import ProjectUses
 from cylint.syntax import nodes
-from cylint.syntax.source import CYTHON_SUFFIXES
+from cylint.syntax.source import CYTHON_SUFFIXES, stem
 from cylint.syntax.walk import walk
 
 _SUFFIXES = (".py", ".pyi", *CYTHON_SUFFIXES)
@@ -35,16 +34,18 @@ class Exports:
         for file in ProjectUses.of(self._module.project).in_module(self._module):
             statements += [each.binder for each in file.bindings.get("__all__", ())]
             for read in file.reads.get("__all__", ()):
-                around = (each for each in file.ancestors(read) if isinstance(each, nodes.Stmt))
+                around = (
+                    each for each in file.index.ancestors(read) if isinstance(each, nodes.Stmt)
+                )
                 statements.append(next(around, read))
         return {each.value for each in walk(*statements) if isinstance(each, nodes.String)}
 
     @cached
     def _imported_by_neighbours(self) -> set[str]:
         path = self._module.path
-        stem = re.escape(path.name.partition(".")[0])
+        own = re.escape(stem(path))
         taken = re.compile(
-            rf"{stem}(?<!\w{stem})(?:\.(\w+)|[ \t]+import\b[ \t]*(\([^()]*|(?:\\\r?\n|[^\n#])*))"
+            rf"{own}(?<!\w{own})(?:\.(\w+)|[ \t]+import\b[ \t]*(\([^()]*|(?:\\\r?\n|[^\n#])*))"
         )
         above = (folder / name for folder in path.parents[1:] for name in _INITIALISERS)
         names = set()
@@ -60,10 +61,8 @@ class Exports:
         return any(include.search(text) for text in self._texts(sorted(neighbours)))
 
     def _files_beside(self, path: Path) -> list[Path]:
-        with suppress(OSError):
-            names = sorted(os.listdir(path.parent))
-            return [path.parent / name for name in names if name.endswith(_SUFFIXES)]
-        return []
+        beside = self._module.files_in(path.parent)
+        return [each for each in beside if each.name.endswith(_SUFFIXES)]
 
     def _texts(self, paths: list[Path]) -> Iterator[str]:
         """The contents of those that exist and are no part of the module."""

@@ -64,9 +64,7 @@ def static_member(owner: Symbol, name: str) -> Symbol | None:
 
 def instance_member(scope: Scope, owner: Type | None, name: str) -> Symbol | None:
     """Members of another module's class are limited to those that its .pxd declares."""
-    if isinstance(owner, Pointer):
-        owner = owner.target
-    match owner:
+    match owner := types.without_pointer(owner):
         case Struct():
             return owner.members.get(name)
         case Class():
@@ -160,9 +158,7 @@ def _value_type(symbol: Symbol | None) -> Type | None:
 
 
 def _attribute(scope: Scope, expr: nodes.Attribute) -> Type | None:
-    owner = scope.type_of(expr.value)
-    if isinstance(owner, Pointer):
-        owner = owner.target
+    owner = types.without_pointer(scope.type_of(expr.value))
     if symbol := scope.resolve(expr):
         return _specialised(_value_type(symbol), owner)
     if owner is types.PY_BUFFER:
@@ -194,7 +190,7 @@ def _call(scope: Scope, call: nodes.Call) -> Type | None:
         result = found.signature.result
         if found.extern and found.c_name.endswith("::move") and call.args:
             return scope.type_of(call.args[0])
-        return _specialised(result, owner.target if isinstance(owner, Pointer) else owner)
+        return _specialised(result, types.without_pointer(owner))
     symbol = scope.resolve(function)
     if isinstance(symbol, Class | Struct | Enum | CppClass | TypeAlias):
         return scope.resolve_type(function)
@@ -219,9 +215,7 @@ def _python_call(scope: Scope, call: nodes.Call) -> Type | None:
             return owner if owner in (BYTES, STR) and name in _BYTES_METHODS else OBJECT
         case nodes.Attribute(name="encode"):
             return BYTES
-    called = scope.type_of(call.function)
-    if isinstance(called, Pointer):
-        called = called.target
+    called = types.without_pointer(scope.type_of(call.function))
     if isinstance(called, types.Signature):
         return types.without_reference(called.result)
     return OBJECT if is_python_object(called) else None

@@ -7,17 +7,16 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from cylint.semantic.search import include_paths
+from cylint.semantic.search import PROJECT_MARKERS, include_paths, listing, project_tree
 from cylint.syntax.source import CYTHON_SUFFIXES, MAX_FILE_BYTES
 
 _INCLUDE = re.compile(rb"""include[ \t]*["']([^"'\n\0]+\.p(?:xi|yx|xd))["']""")
-_PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
 
 
 class Includers:
     def __init__(self, overlay: Mapping[Path, bytes] = {}) -> None:
         self._overlay = overlay
-        self._listing = cache(self._list)
+        self._listing = cache(listing)
         self._included_from = cache(self._scan)
         self._included_below = cache(self._scan_tree)
 
@@ -33,7 +32,7 @@ class Includers:
         for directory in path.parents:
             if includer := self._included_from(directory).get(path):
                 return includer
-            if any(marker in self._listing(directory) for marker in _PROJECT_MARKERS):
+            if any(marker in self._listing(directory) for marker in PROJECT_MARKERS):
                 return (
                     self._included_below(directory).get(path.name)
                     if path.suffix == ".pxi"
@@ -43,12 +42,6 @@ class Includers:
             above += [directory] if len(above) < 3 and path.suffix == ".pxi" else []
         beside = (directory / name for directory in above for name in self._listing(directory))
         return next(filter(None, (self._included_from(each).get(path) for each in beside)), None)
-
-    def _list(self, directory: Path) -> list[str]:
-        try:
-            return sorted(os.listdir(directory))
-        except OSError:
-            return []
 
     def _scan(self, directory: Path) -> dict[Path, Path]:
         """Each file that one in this directory includes, with the first that does."""
@@ -63,12 +56,8 @@ class Includers:
     def _scan_tree(self, root: Path) -> dict[str, Path]:
         """Includers anywhere in a project, by file name: the build's search path is unknown."""
         found: dict[str, Path] = {}
-        for directory, subdirectories, files in os.walk(root):
-            is_environment = "pyvenv.cfg" in files
-            subdirectories[:] = sorted(
-                name for name in subdirectories if name[0] != "." and not is_environment
-            )
-            for includer, filename in self._includes(Path(directory)):
+        for directory, _ in project_tree(root):
+            for includer, filename in self._includes(directory):
                 if not os.path.isfile(includer.parent / filename) or ".." in filename:
                     found.setdefault(os.path.basename(filename), includer)
         return found

@@ -12,7 +12,7 @@ from cylint.semantic.includers import Includers
 from cylint.semantic.scopes import Module, Scope
 from cylint.syntax import nodes
 from cylint.syntax.parser import parse
-from cylint.syntax.source import SourceError, SourceFile, read_up_to_limit
+from cylint.syntax.source import SourceError, SourceFile, read
 from cylint.syntax.templates import masked
 
 Shared = TypeVar("Shared")
@@ -63,7 +63,7 @@ class Project:
         return self._exists[path]
 
     def read(self, path: Path) -> bytes:
-        return self.overlay[path] if path in self.overlay else read_up_to_limit(path)
+        return read(path, self.overlay)
 
     def source(self, path: Path) -> SourceFile:
         """Raises `SourceError` or `OSError`."""

@@ -77,6 +77,12 @@ class Scope:
         """The functions, methods and property accessors that are defined here."""
         return [self.function_scope(*each) for each in self.definitions] if self.names else []
 
+    @cached
+    def all_functions(self) -> list[FunctionScope]:
+        """With the methods of the classes that are defined here."""
+        bodies = self.class_bodies.values() if self.names else ()
+        return [*self.functions, *(each for body in bodies for each in body.all_functions)]
+
     @property
     def implementation(self) -> Scope | None:
         """The scope with the bodies of what this one declares."""
@@ -217,6 +223,11 @@ class Module(Scope):
             if self.project.exists(path):
                 return path
         return None
+
+    def files_in(self, folder: Path) -> list[Path]:
+        """The listing is recorded for the cache, so that a new file is noticed."""
+        self.consulted.add(folder)
+        return [folder / name for name in self.project.shared(search.listing, folder)]
 
     @cached
     def interface(self) -> Module | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from cylint.syntax.source import TEMPLATE_SUFFIXES
 
-_BUNDLED_PACKAGES = {"libc", "libcpp", "cpython", "posix"}
+PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
+BUNDLED_PACKAGES = {"libc", "libcpp", "cpython", "posix"}
 
 
 @cache
@@ -32,7 +33,7 @@ def module_paths(
     above = [directory, *directory.parents]
     if level:
         roots = above[level - 1 : level]
-    elif parts[0] in _BUNDLED_PACKAGES:
+    elif parts[0] in BUNDLED_PACKAGES:
         roots = [bundled_directory(), *include_dirs, *above]
     elif parts[0] == "cython":
         roots = []
@@ -62,3 +63,18 @@ def companions(path: Path, suffix: str) -> Iterator[Path]:
         yield plain
     else:
         yield path.with_suffix(suffix)
+
+
+def listing(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except OSError:
+        return []
+
+
+def project_tree(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with its files, in order, without hidden folders and virtual environments."""
+    for folder, below, files in os.walk(root):
+        entered = (name for name in below if not name.startswith((".", "__pycache__")))
+        below[:] = [] if "pyvenv.cfg" in files else sorted(entered)
+        yield Path(folder), sorted(files)

@@ -11,7 +11,7 @@ from cylint.syntax import nodes
 from cylint.syntax.limits import check_chain
 from cylint.syntax.ranges import name_span
 from cylint.syntax.source import SourceFile
-from cylint.syntax.walk import dotted_name
+from cylint.syntax.walk import last_name
 
 if TYPE_CHECKING:
     from cylint.semantic.scopes import ClassScope, FunctionScope, Module, Scope
@@ -253,7 +253,7 @@ def has_decorator(decorators: list[nodes.Expr], name: str) -> bool:
                 continue
             case nodes.Call(function=function):
                 decorator = function
-        if (dotted_name(decorator) or "").rpartition(".")[2] == name:
+        if last_name(decorator) == name:
             return True
     return False
 

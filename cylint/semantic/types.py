@@ -201,9 +201,22 @@ def is_float(kind: Type | None) -> bool:
 
 def is_c_string(kind: Type | None) -> bool:
     """A pointer to any kind of `char`, which Cython converts to and from `bytes`."""
-    target = kind.target if isinstance(kind, Pointer) else None
+    target = pointee(kind)
     return isinstance(target, Primitive) and target.name.endswith("char")
 
 
 def without_reference(kind: Type | None) -> Type | None:
     return kind.target if isinstance(kind, Reference) else kind
+
+
+def pointee(kind: Type | None) -> Type | None:
+    return kind.target if isinstance(kind, Pointer) else None
+
+
+def without_pointer(kind: Type | None) -> Type | None:
+    """Cython reaches members, and calls functions, through one pointer by itself."""
+    return kind.target if isinstance(kind, Pointer) else kind
+
+
+def takes_callback(signature: Signature) -> bool:
+    return any(isinstance(without_pointer(each.type), Signature) for each in signature.parameters)

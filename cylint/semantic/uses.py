@@ -17,7 +17,7 @@ from cylint.semantic.scopes import Module, Scope
 from cylint.syntax import nodes
 from cylint.syntax.ranges import header_end
 from cylint.syntax.source import SourceFile
-from cylint.syntax.walk import DEFINITIONS, NodeIndex, dotted_name, walk
+from cylint.syntax.walk import DEFINITIONS, NodeIndex, called_name, walk
 
 _WORD = re.compile(r"(?<![\w.])\w+")
 _TAKE_TYPES_AS_STRINGS = {"cast", "declare", "TypeVar", "NewType"}
@@ -127,11 +127,7 @@ class Uses:
         return placed
 
     def _depth(self, node: nodes.Node) -> int:
-        return sum(1 for _ in self.ancestors(node))
-
-    def ancestors(self, node: nodes.Node) -> Iterator[nodes.Node]:
-        while parent := self.index.parents.get(node):
-            yield (node := parent)
+        return sum(1 for _ in self.index.ancestors(node))
 
     def nested(self, definition: nodes.Node) -> Uses:
         """The uses in a definition that lies directly in this text."""
@@ -210,7 +206,7 @@ class Uses:
             types += (
                 call
                 for call in index.all(nodes.Call)
-                if (dotted_name(call.function) or "").rpartition(".")[2] in _TAKE_TYPES_AS_STRINGS
+                if called_name(call) in _TAKE_TYPES_AS_STRINGS
             )
         if not self.is_function:
             aliases = (each.value for each in index.all(nodes.Assign))

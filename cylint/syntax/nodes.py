@@ -62,6 +62,10 @@ class Call(Expr):
         """The positional ones, then the keywords' values."""
         return [*self.args, *[each.value for each in self.keywords]] if self.keywords else self.args
 
+    @property
+    def has_unpacking(self) -> bool:
+        return Starred in map(type, self.args) or any(each.name is None for each in self.keywords)
+
 
 class Index(Expr):
     value: Expr

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from cylint.syntax.source import SourceFile
+from cylint.syntax.source import SourceFile, spliced
 
 # The parser would follow an `include`, so it is shown a variable whose C name is the file.
 INCLUDE_MARKER = "cdef _i"
@@ -38,8 +38,4 @@ def prepare(source: SourceFile) -> tuple[str, list[Directive]]:
             quotes = source.text[start : start + 3]
             if quotes in ('"""', "'''") and end < len(source.text):
                 replacements.append((start, end, '""' + "\n" * source.text.count("\n", start, end)))
-    pieces, done = list[str](), 0
-    for start, end, text in sorted(replacements):
-        pieces += source.text[done:start], text
-        done = end
-    return "".join((*pieces, source.text[done:])), directives
+    return spliced(source.text, sorted(replacements)), directives

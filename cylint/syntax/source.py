@@ -5,6 +5,7 @@ import os
 import re
 import tokenize
 from bisect import bisect_right
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import accumulate, count
 from operator import add
@@ -44,6 +45,24 @@ def read_up_to_limit(path: Path) -> bytes:
     """Of a huge file, just enough to tell that it is over the limit."""
     with open(path, "rb") as file:
         return file.read(min(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES) + 1)
+
+
+def read(path: Path, overlay: Mapping[Path, bytes]) -> bytes:
+    return overlay[path] if path in overlay else read_up_to_limit(path)
+
+
+def spliced(text: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+    """Each replacement is a start, an end and the new text. They come in order."""
+    pieces, done = list[str](), 0
+    for start, end, new in replacements:
+        pieces += text[done:start], new
+        done = end
+    return "".join((*pieces, text[done:]))
+
+
+def stem(path: Path) -> str:
+    """The name without any of its suffixes, of which a template has two."""
+    return path.name.partition(".")[0]
 
 
 def cython_suffix(path: Path) -> str | None:
@@ -116,10 +135,8 @@ class SourceFile:
     @cached_property
     def skeleton(self) -> str:
         """The text at the same offsets, with comments as spaces and each string as `"___"`."""
-        pieces, done = list[str](), 0
-        for start, end in self._literals:
-            size = end - start
-            blank = " " * size if self.text[start] == "#" else f'"{"_" * (size - 2)}"'[:size]
-            pieces += self.text[done:start], blank
-            done = end
-        return "".join((*pieces, self.text[done:]))
+
+        def blank(start: int, size: int) -> str:
+            return " " * size if self.text[start] == "#" else f'"{"_" * (size - 2)}"'[:size]
+
+        return spliced(self.text, ((at, end, blank(at, end - at)) for at, end in self._literals))

@@ -9,7 +9,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from cylint.syntax.source import SourceFile
+from cylint.syntax.source import SourceFile, spliced
 from cylint.syntax.tempita import Block, Structure, Tag, Test
 
 MAX_VARIANTS = 8
@@ -129,12 +129,7 @@ class Variant:
 
 
 def _replaced(text: str, replacements: Iterable[tuple[int, str]]) -> str:
-    pieces: list[str] = []
-    done = 0
-    for start, new in replacements:
-        pieces += text[done:start], new
-        done = start + len(new)
-    return "".join((*pieces, text[done:]))
+    return spliced(text, ((start, start + len(new), new) for start, new in replacements))
 
 
 def _gaps(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:

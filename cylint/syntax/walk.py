@@ -98,6 +98,18 @@ def dotted_name(expr: Node) -> str | None:
     return None
 
 
+def last_name(expr: Node) -> str:
+    """The `c` of `c` or of `a.b.c`; empty for any other node."""
+    if type(expr) is nodes.Name:
+        return expr.id
+    return expr.name if type(expr) is nodes.Attribute else ""
+
+
+def called_name(call: nodes.Call) -> str:
+    function = call.function
+    return function.id if type(function) is nodes.Name else last_name(function)
+
+
 def without_casts(expr: nodes.Expr) -> nodes.Expr:
     while type(expr) is nodes.Cast:
         expr = expr.operand
@@ -141,3 +153,16 @@ class NodeIndex:
             for each in found
         )
         return {child: node for node in (self.owner, *inner) for child in children(node)}
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        """From the parent outwards, up to the owner."""
+        while parent := self.parents.get(node):
+            yield (node := parent)
+
+    def is_target(self, node: Node) -> bool:
+        """Whether it is assigned or deleted, alone or in a tuple."""
+        while isinstance(
+            parent := self.parents.get(node), nodes.Tuple | nodes.List | nodes.Starred
+        ):
+            node = parent
+        return node is getattr(parent, "target", None) or node in getattr(parent, "targets", ())

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from cylint.flow.ownership import facts, knowledge
 from cylint.flow.ownership.knowledge import Acquires, Releases
-from cylint.flow.ownership.lookups import called_name
 from cylint.flow.ownership.memory import (
     CONTENTS,
     ELEMENT,
@@ -25,7 +24,7 @@ from cylint.flow.ownership.verbs import may_create
 from cylint.semantic import types
 from cylint.semantic.symbols import Function, Struct
 from cylint.syntax import nodes
-from cylint.syntax.walk import integer_value, without_casts
+from cylint.syntax.walk import called_name, integer_value, without_casts
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.expressions import Expressions

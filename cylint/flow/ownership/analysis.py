@@ -9,7 +9,6 @@ from cylint.flow.ownership.exit_duties import check_duties
 from cylint.flow.ownership.facts import Fact
 from cylint.flow.ownership.interpreter import Interpreter
 from cylint.flow.ownership.library import Library
-from cylint.flow.ownership.lookups import all_functions, called_name
 from cylint.flow.ownership.machine import Machine
 from cylint.flow.ownership.memory import Memory
 from cylint.flow.ownership.summaries import Summary, summarise
@@ -18,6 +17,7 @@ from cylint.semantic.project import Project
 from cylint.semantic.scopes import FunctionScope, Module
 from cylint.semantic.symbols import Class
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 MAX_CALL_DEPTH = 40
 
@@ -98,6 +98,6 @@ class Ownership:
 def _called_names(module: Module) -> set[str]:
     return {
         called_name(call)
-        for function in all_functions(module)
+        for function in module.all_functions
         for call in function.index.all(nodes.Call)
     }

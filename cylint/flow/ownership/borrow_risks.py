@@ -12,13 +12,7 @@ from cylint.flow.ownership.classes import (
     is_owning_container,
     may_move_elements,
 )
-from cylint.flow.ownership.lookups import (
-    assignments,
-    called_name,
-    constructed_class,
-    is_followed,
-    target_type,
-)
+from cylint.flow.ownership.lookups import assignments, constructed_class, is_followed, target_type
 from cylint.flow.ownership.machine import holds_reference
 from cylint.flow.ownership.pointer_sources import (
     NEVER_POINTERS,
@@ -32,7 +26,7 @@ from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Class, Function
 from cylint.syntax import nodes
-from cylint.syntax.walk import without_casts
+from cylint.syntax.walk import called_name, without_casts
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
@@ -40,8 +34,6 @@ if TYPE_CHECKING:
 
 
 class BorrowRisks:
-    """Looks for a pointer that goes somewhere longer lived than what it points into."""
-
     def __init__(self, function: FunctionScope, events: Events, ownership: Ownership) -> None:
         self.function = function
         self.events = events

@@ -5,7 +5,6 @@ from itertools import zip_longest
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Acquires, Releases, Role
-from cylint.flow.ownership.lookups import called_name
 from cylint.flow.ownership.memory import (
     CONTENTS,
     ELEMENT,
@@ -22,6 +21,7 @@ from cylint.flow.ownership.verbs import may_create, may_release, may_retain, may
 from cylint.semantic import types
 from cylint.semantic.symbols import Function, Struct
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 
 class _Keeping(IntEnum):
@@ -239,8 +239,7 @@ def _takes_object(callee: Function | None, position: int) -> bool:
 
 
 def _takes_callback(callee: Function | None) -> bool:
-    kinds = (each.type for each in callee.signature.parameters) if callee else ()
-    return any(isinstance(getattr(each, "target", each), types.Signature) for each in kinds)
+    return callee is not None and types.takes_callback(callee.signature)
 
 
 def _is_given_pointer(value: Resource) -> bool:

@@ -3,12 +3,7 @@
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.application import Application
 from cylint.flow.ownership.classes import is_owning_container
-from cylint.flow.ownership.lookups import (
-    c_function_name,
-    called_name,
-    constructed_class,
-    is_followed,
-)
+from cylint.flow.ownership.lookups import c_function_name, constructed_class, is_followed
 from cylint.flow.ownership.memory import Kind, Memory, Value
 from cylint.flow.ownership.part import Part
 from cylint.semantic import types
@@ -22,6 +17,7 @@ from cylint.semantic.symbols import (
     TypeAlias,
 )
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 
 class Calls(Part):
@@ -99,7 +95,7 @@ class Calls(Part):
                 if value is not None and (value.is_object or self._follows(callee, position)):
                     self.machine.use(value, expr, state)
                     self.machine.use_contents(value, expr, state)
-            elif isinstance(default, nodes.Constant | nodes.Number) and not _has_unpacking(call):
+            elif isinstance(default, nodes.Constant | nodes.Number) and not call.has_unpacking:
                 arguments[position] = interpreter.evaluate(default, state)
         for expr in call.arguments:
             if expr not in bound.values():
@@ -168,9 +164,7 @@ class Calls(Part):
                     kind = None if types.is_c_string(parameter.type) else parameter.type
                     arguments[position] = self.interpreter.convert(values[expr], expr, kind, state)
                     passed.add(expr)
-                elif isinstance(default, nodes.Constant | nodes.Number) and not _has_unpacking(
-                    call
-                ):
+                elif isinstance(default, nodes.Constant | nodes.Number) and not call.has_unpacking:
                     arguments[position] = self.interpreter.evaluate(default, state)
             self._invoke(constructor, call, arguments, state)
         is_understood = all(bodies) and not any(
@@ -180,9 +174,3 @@ class Calls(Part):
             if expr not in passed or not is_understood:
                 state.escape(value)
         return instance
-
-
-def _has_unpacking(call: nodes.Call) -> bool:
-    return any(isinstance(each, nodes.Starred) for each in call.args) or any(
-        each.name is None for each in call.keywords
-    )

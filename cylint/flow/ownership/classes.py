@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cylint.caching import cached
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.lookups import all_functions, assignments, called_name, place_key
+from cylint.flow.ownership.lookups import assignments, place_key
 from cylint.flow.ownership.memory import Release, Resource, join
 from cylint.flow.ownership.verbs import may_release, may_retain
 from cylint.semantic import types
@@ -17,7 +17,7 @@ from cylint.semantic.expressions import bound_arguments, receiver
 from cylint.semantic.scopes import FunctionScope, Module
 from cylint.semantic.symbols import Class, Struct, Variable, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import walk, without_casts
+from cylint.syntax.walk import called_name, walk, without_casts
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
@@ -286,7 +286,7 @@ def _handed_over_fields(ownership: Ownership, module: Module, name: str) -> set[
 
 def _functions_by_attribute(module: Module) -> dict[str, list[FunctionScope]]:
     found = defaultdict(list)
-    for function in all_functions(module):
+    for function in module.all_functions:
         for name in {each.name for each in function.index.all(nodes.Attribute)}:
             found[name].append(function)
     return found

@@ -2,7 +2,6 @@
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.classes import may_move_elements
-from cylint.flow.ownership.lookups import called_name
 from cylint.flow.ownership.memory import Kind, Memory, Value
 from cylint.flow.ownership.part import Part
 from cylint.semantic import types
@@ -11,6 +10,7 @@ from cylint.semantic.symbols import (
     Struct,
 )
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 
 class CppCalls(Part):

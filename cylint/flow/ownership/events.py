@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.borrow_risks import BorrowRisks
-from cylint.flow.ownership.lookups import (
-    assignments,
-    called_name,
-    constructed_class,
-    is_followed,
-    target_type,
-)
+from cylint.flow.ownership.lookups import assignments, constructed_class, is_followed, target_type
 from cylint.flow.ownership.machine import holds_reference
 from cylint.flow.ownership.pointer_sources import (
     carries_pointers,
@@ -22,6 +16,7 @@ from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Function
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership

@@ -13,7 +13,6 @@ from cylint.flow.ownership.classes import is_owning_container
 from cylint.flow.ownership.conversions import Conversions
 from cylint.flow.ownership.cpp_calls import CppCalls
 from cylint.flow.ownership.failures import Failures
-from cylint.flow.ownership.lookups import called_name
 from cylint.flow.ownership.machine import Machine, holds_reference
 from cylint.flow.ownership.memory import (
     ELEMENT,
@@ -33,7 +32,7 @@ from cylint.semantic import types
 from cylint.semantic.symbols import Class, Property, Struct, Variable
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
-from cylint.syntax.walk import children, walk
+from cylint.syntax.walk import called_name, children, walk
 
 _INLINE_TYPES = (Struct, types.Array, types.CppObject, types.CTuple)
 

@@ -1,6 +1,5 @@
 """Which calls may raise, and what it shows when they do not."""
 
-from cylint.flow.ownership.lookups import called_name
 from cylint.flow.ownership.memory import Memory, Value
 from cylint.flow.ownership.part import Part
 from cylint.flow.raising import raised_by_call, raised_in
@@ -12,7 +11,7 @@ from cylint.semantic.symbols import (
     is_python_object,
 )
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name
+from cylint.syntax.walk import called_name, dotted_name
 
 _LENIENT_DECODING = {
     *("replace", "ignore", "surrogateescape", "backslashreplace"),

@@ -128,45 +128,19 @@ STEALERS = {
 # Python callables, by qualified name or by method name.
 PURE_BUILTINS = {
     *("abs", "all", "any", "bool", "callable", "float", "format", "hasattr", "hash", "hex", "id"),
-    *(
-        "int",
-        "isinstance",
-        "issubclass",
-        "len",
-        "max",
-        "min",
-        "print",
-        "range",
-        "repr",
-        "sum",
-        "type",
-    ),
+    *("int", "isinstance", "issubclass", "len", "max", "min", "print", "range", "repr", "sum"),
+    "type",
 }
 NEW_OBJECT_FUNCTIONS = {
-    *(
-        "bytes",
-        "bytearray",
-        "str",
-        "array.array",
-        "os.fsencode",
-        "struct.pack",
-        "PyUnicode_AsUTF8String",
-    ),
-    *("PyBytes_FromString", "PyBytes_FromStringAndSize", "PyUnicode_AsEncodedString"),
+    *("bytes", "bytearray", "str", "array.array", "os.fsencode", "struct.pack"),
+    *("PyBytes_FromString", "PyBytes_FromStringAndSize"),
+    *("PyUnicode_AsUTF8String", "PyUnicode_AsEncodedString"),
     *(f"numpy.{name}" for name in ("array", "arange", "copy", "empty", "full", "ones", "zeros")),
     *(f"numpy.{name}_like" for name in ("empty", "full", "ones", "zeros")),
 }
 NEW_OBJECT_METHODS = {
-    "encode",
-    "tobytes",
-    "copy",
-    "astype",
-    "lower",
-    "upper",
-    "strip",
-    "join",
-    "format",
-    "replace",
+    *("encode", "tobytes", "copy", "astype"),
+    *("lower", "upper", "strip", "join", "format", "replace"),
 }
 SAME_MEMORY_FUNCTIONS = {
     "memoryview",

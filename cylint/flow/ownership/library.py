@@ -6,7 +6,7 @@ from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Acquires, Releases, Role
-from cylint.flow.ownership.lookups import all_functions, c_function_name, called_name
+from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.releasers import Releasers
 from cylint.flow.ownership.verbs import (
     may_create,
@@ -21,7 +21,7 @@ from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope, Module, Scope
 from cylint.semantic.symbols import Function, Imported, Struct, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import without_casts
+from cylint.syntax.walk import called_name, without_casts
 
 
 class Library(Releasers):
@@ -55,7 +55,7 @@ class Library(Releasers):
             for name, each in self.module.names.items()
             if isinstance(each, Imported) and each.is_cimport
         )
-        return {*cimported, *(each.name for each in all_functions(self.module))}
+        return {*cimported, *(each.name for each in self.module.all_functions)}
 
     def _role(self, scope: Scope, call: nodes.Call) -> Role | None:
         if type(call.function) is nodes.New:
@@ -126,7 +126,7 @@ class Library(Releasers):
     def _deleted_types(self) -> set[str]:
         return {
             str(function.type_of(target))
-            for function in all_functions(self.module)
+            for function in self.module.all_functions
             for statement in function.index.all(nodes.Delete)
             for target in statement.targets
         }
@@ -134,7 +134,7 @@ class Library(Releasers):
     def made_with_new(self, pointer: types.Pointer) -> tuple[nodes.Call, FunctionScope] | None:
         """A `new` of a class, unless the module also puts that class in memory from elsewhere."""
         made = None
-        for function in all_functions(self.module):
+        for function in self.module.all_functions:
             for cast in function.index.all(nodes.Cast):
                 source = without_casts(cast)
                 if (

@@ -18,12 +18,6 @@ from cylint.syntax import nodes
 from cylint.syntax.walk import without_casts
 
 
-def called_name(call: nodes.Call) -> str:
-    """The last word of what is called."""
-    function = call.function
-    return function.id if type(function) is nodes.Name else getattr(function, "name", "")
-
-
 def c_function_name(scope: Scope, call: nodes.Call) -> str | None:
     """The name of a C function that is declared outside the module, whatever its alias."""
     symbol = scope.resolve(call.function)
@@ -37,12 +31,6 @@ def c_function_name(scope: Scope, call: nodes.Call) -> str | None:
     if not symbol.extern and (is_local or is_namesake):
         return None
     return symbol.c_name if symbol.c_name in knowledge.KNOWN_ROLES else symbol.name
-
-
-def all_functions(scope: Scope) -> Iterator[FunctionScope]:
-    yield from scope.functions
-    for body in scope.class_bodies.values():
-        yield from all_functions(body)
 
 
 def place_key(function: FunctionScope, expr: nodes.Node) -> Hashable | None:

@@ -2,7 +2,7 @@
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.failures import may_fail_to_decode
-from cylint.flow.ownership.lookups import c_function_name, called_name
+from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.memory import ELEMENT, Kind, Memory, Resource, Value
 from cylint.flow.ownership.part import Part
 from cylint.semantic import types
@@ -10,6 +10,7 @@ from cylint.semantic.symbols import (
     is_python_object,
 )
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 _CONVERTERS = {"int", "float"}
 

@@ -7,19 +7,13 @@ from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Borrows, Releases, Retains, Role
-from cylint.flow.ownership.lookups import (
-    all_functions,
-    assignments,
-    c_function_name,
-    called_name,
-    place_key,
-)
+from cylint.flow.ownership.lookups import assignments, c_function_name, place_key
 from cylint.flow.ownership.verbs import may_release, says_free
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope, Module, Scope
 from cylint.semantic.symbols import Enum
 from cylint.syntax import nodes
-from cylint.syntax.walk import without_casts
+from cylint.syntax.walk import called_name, without_casts
 
 
 class Releasers:
@@ -74,7 +68,7 @@ class Releasers:
     def releases(self) -> dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]]:
         """For each place that the module releases: how, in which function, and where."""
         found: dict[Hashable, list[tuple[Releases, FunctionScope, nodes.Node]]] = defaultdict(list)
-        for function in all_functions(self.module):
+        for function in self.module.all_functions:
             for call in function.index.all(nodes.Call):
                 if called_name(call) not in self._notable_names and not may_release(
                     called_name(call)
@@ -109,7 +103,7 @@ class Releasers:
                 and place_key(function, expr) in self.releases
             )
 
-        for function in all_functions(self.module) if self.releases else ():
+        for function in self.module.all_functions if self.releases else ():
             for target, value in assignments(function):
                 call = without_casts(value)
                 if type(call) is nodes.Call and is_released(function, target):

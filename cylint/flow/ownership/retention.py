@@ -3,7 +3,7 @@
 from cylint.caching import cached
 from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership import facts
-from cylint.flow.ownership.lookups import assignments, called_name
+from cylint.flow.ownership.lookups import assignments
 from cylint.flow.ownership.memory import (
     NULL,
     Kind,
@@ -17,7 +17,7 @@ from cylint.flow.ownership.verbs import may_retain
 from cylint.semantic import types
 from cylint.semantic.symbols import Function
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, without_casts
+from cylint.syntax.walk import called_name, dotted_name, without_casts
 
 CALLBACK = "callback"
 

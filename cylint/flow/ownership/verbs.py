@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+from cylint.semantic.naming import WORD, words
+
 _FREES = re.compile(r"\w*free|free(?!z|d\b)\w+|destroy|delete|del|dealloc|deallocate|dispose")
 _CLOSES = re.compile(
     r"(?!is|en)\w*close|release|unref|unload|unmap|finali[sz]e|fini|cleanup|deinit|uninit"
@@ -28,7 +29,7 @@ _OPPOSITE_VERBS = {
 
 @cache
 def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    return [word.lower() for word in words(name)]
 
 
 def _says(verbs: re.Pattern[str], name: str) -> bool:
@@ -59,7 +60,7 @@ def may_release(name: str) -> bool:
 
 def releaser_names(creator: str) -> Iterator[str]:
     """The creator's name with each opposite of its verb."""
-    for word in _WORD.finditer(creator):
+    for word in WORD.finditer(creator):
         for verb in _OPPOSITE_VERBS.get(word[0].lower(), ()):
             spelt = verb.capitalize() if word[0][0].isupper() else verb
             yield creator[: word.start()] + spelt + creator[word.end() :]

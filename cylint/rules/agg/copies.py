@@ -2,7 +2,6 @@
 
 from cylint.flow.initialisation import Written
 from cylint.flow.initialisation_uses import Use
-from cylint.rules.att.elsewhere import functions_and_methods
 from cylint.rules.context import Context
 from cylint.semantic.headers.layouts import MemberPath
 from cylint.semantic.scopes import Module
@@ -37,7 +36,7 @@ def _fields_only_read(module: Module) -> set[Symbol]:
     """Those that its functions use, if nothing of the same name is ever given a value."""
     used: set[Symbol | None] = set()
     places: list[nodes.Node] = []
-    for function in functions_and_methods(module):
+    for function in module.all_functions:
         index = function.index
         used.update(map(function.resolve, index.all(nodes.Attribute)))
         places += (target for each in index.all(nodes.Assign) for target in each.targets)

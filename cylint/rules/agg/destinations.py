@@ -121,8 +121,7 @@ def _argument_type(argument: nodes.Expr, call: nodes.Call, ctx: Context) -> Type
         return None
     kind = types.without_reference(function.signature.parameters[position].type)
     if isinstance(kind, types.TemplateParameter) and isinstance(call.function, nodes.Attribute):
-        owner = ctx.type_of(call.function.value)
-        owner = owner.target if isinstance(owner, Pointer) else owner
+        owner = types.without_pointer(ctx.type_of(call.function.value))
         if isinstance(owner, CppObject):
             arguments = zip(owner.cls.node.template_parameters, owner.args, strict=False)
             return dict(arguments).get(kind.name)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection, Iterator
 
 from cylint.flow.initialisation import Local, Written
-from cylint.flow.initialisation_uses import Use, ancestors, overlap
+from cylint.flow.initialisation_uses import Use, overlap
 from cylint.rules.agg.narrow_arms import beyond_written_arm
 from cylint.semantic.headers.layouts import Layout, Member, MemberPath, element_type, layout_of
 from cylint.semantic.symbols import Enum, EnumMember, Struct
 from cylint.syntax import nodes
-from cylint.syntax.walk import blocks, dotted_name, walk, without_casts
+from cylint.syntax.walk import blocks, dotted_name, last_name, walk, without_casts
 
 _PADDING = re.compile(r"(?:^|_)(?:pad|padding|unused|zero|filler|spare)_?\d*$", re.IGNORECASE)
 _TAG = re.compile(r"(?:type|kind|tag|id)$", re.IGNORECASE)
@@ -88,9 +88,9 @@ class Gaps:
         choice = self._skipping[gap]
         if choice is None or choice.at > read.node.at:
             return False
-        around = ancestors(read.node, self.function)
+        around = self.function.index.ancestors(read.node)
         guards = {each for each in around if isinstance(each, nodes.If)}
-        is_unguarded = guards.issubset(ancestors(choice, self.function))
+        is_unguarded = guards.issubset(self.function.index.ancestors(choice))
         return is_unguarded and not self._tells_reader(choice, read)
 
     def _choice_that_skips(self, gap: MemberPath) -> nodes.If | None:
@@ -100,7 +100,7 @@ class Gaps:
         choice = choices.pop() if len(choices) == 1 else None
         if choice is None or choice.compile_time:
             return None
-        inside = [each for each in writes if choice in ancestors(each.node, self.function)]
+        inside = [each for each in writes if choice in self.function.index.ancestors(each.node)]
         if choice.orelse:
             # A branch that writes nothing may end in a call that never returns.
             statements = {self.function.index.parents[each.node] for each in inside}
@@ -126,7 +126,7 @@ class Gaps:
         value = without_casts(statement.value)
         is_constant = isinstance(value, nodes.Number | nodes.Constant | nodes.String)
         is_constant |= isinstance(self.function.resolve(value), EnumMember)
-        is_constant |= (dotted_name(value) or "").rpartition(".")[2].isupper()
+        is_constant |= last_name(value).isupper()
         alike = [each for each in self.local.uses if each.may_write and each.path == write.path]
         return is_constant and len(alike) > 1
 
@@ -138,8 +138,8 @@ class Gaps:
         )
         for use in self.local.uses:
             statement = self.function.index.parents[use.node]
-            if isinstance(statement, nodes.Assign) and choice not in ancestors(
-                statement, self.function
+            if isinstance(statement, nodes.Assign) and choice not in self.function.index.ancestors(
+                statement
             ):
                 told += [statement.value] if use.kind == "write" else []
         return self.local.variable.name in tested or bool(tested & _words(told))

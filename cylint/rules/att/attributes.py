@@ -59,17 +59,6 @@ def _is_in_body(node: nodes.Node, definition: nodes.Module | nodes.FunctionDef) 
     return node not in walk(*definition.decorators, *definition.parameters)
 
 
-def is_store(node: nodes.Node, ctx: Context) -> bool:
-    match parent := ctx.parent(node):
-        case nodes.Assign(targets=targets) | nodes.Delete(targets=targets):
-            return node in targets
-        case nodes.AnnotatedAssign() | nodes.AugAssign() | nodes.For() | nodes.WithItem():
-            return node is parent.target
-        case nodes.Tuple() | nodes.List() | nodes.Starred():
-            return is_store(parent, ctx)
-    return False
-
-
 def is_probed(node: nodes.Attribute, ctx: Context) -> bool:
     """Whether the code expects that the attribute may be absent."""
     if questions_about(node.value, "hasattr", ctx) or questions_about(node.value, "getattr", ctx):

@@ -1,8 +1,7 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding, Related
-from cylint.flow.blocks import position
-from cylint.flow.dispatch import exits
+from cylint.flow.blocks import exits, position
 from cylint.rules.att.attributes import is_probed
 from cylint.rules.context import Context
 from cylint.rules.registry import rule

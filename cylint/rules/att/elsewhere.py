@@ -8,11 +8,11 @@ from cylint.flow.dispatch import Dispatch
 from cylint.rules.att.dispatches import dispatches_in
 from cylint.rules.context import Context
 from cylint.semantic.enums import Enumeration, Member, member_of
-from cylint.semantic.scopes import FunctionScope, Scope
+from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 from cylint.syntax.source import SourceFile
-from cylint.syntax.walk import DEFINITIONS, NodeIndex, walk
+from cylint.syntax.walk import DEFINITIONS, NodeIndex, last_name, walk
 
 _DISABLED_ENTRY = re.compile(r"#\s*\S+\s*[:=]\s*\S+\s*$")
 
@@ -57,19 +57,19 @@ def _disabled_words(source: SourceFile) -> set[str]:
     return set(re.findall(r"\w+", " ".join(filter(_DISABLED_ENTRY.match, comments))))
 
 
-def _familiar_words(module: Scope) -> set[str | None]:
+def _familiar_words(module: Scope) -> set[str]:
     """The labels of dispatches are left out: one may have been updated and another forgotten."""
-    words: set[str | None] = set()
-    for function in functions_and_methods(module):
+    words: set[str] = set()
+    for function in module.all_functions:
         found = (each for each in dispatches_in(function, function.index) if len(each.arms) > 1)
         labels = {label.node for each in found for label in each.labels}
-        words.update(_last_word(each) for each in _names(function.index) if each not in labels)
+        words.update(last_name(each) for each in _names(function.index) if each not in labels)
     return words
 
 
 def _dispatches_by_enum(module: Scope) -> dict[Enumeration, list[Dispatch]]:
     found = defaultdict(list)
-    for function in functions_and_methods(module):
+    for function in module.all_functions:
         for each in dispatches_in(function, function.index):
             if len(each.arms) > 1:
                 found[each.enumeration].append(each)
@@ -100,24 +100,19 @@ def named_by_users(table: nodes.Node, enumeration: Enumeration, ctx: Context) ->
     )
     match table:
         case nodes.Assign(targets=[nodes.Index(value=filled)]):
-            name = _last_word(filled)
+            name = last_name(filled)
         case _:
-            name = next(holders, None)
-    if name is None:
+            name = next(holders, "")
+    if not name:
         return set()
     found: set[Hashable] = set()
     for statement in ctx.scope.node.body:
         if not isinstance(statement, DEFINITIONS) and _uses(parts := walk(statement), name):
             found |= values_named(ctx.scope, parts, enumeration)
-    for function in functions_and_methods(ctx.scope):
+    for function in ctx.scope.all_functions:
         if _uses(_names(function.index), name):
             found |= values_named(function, _names(function.index), enumeration)
     return found
-
-
-def functions_and_methods(scope: Scope) -> list[FunctionScope]:
-    methods = (each for body in scope.class_bodies.values() for each in body.functions)
-    return [*scope.functions, *methods]
 
 
 def _names(index: NodeIndex) -> list[nodes.Node]:
@@ -125,13 +120,7 @@ def _names(index: NodeIndex) -> list[nodes.Node]:
 
 
 def _uses(parts: Iterable[nodes.Node], name: str) -> bool:
-    return any(name == _last_word(each) for each in parts)
-
-
-def _last_word(node: nodes.Node) -> str | None:
-    if isinstance(node, nodes.Name):
-        return node.id
-    return node.name if isinstance(node, nodes.Attribute) else None
+    return any(name == last_name(each) for each in parts)
 
 
 def values_named(
@@ -144,5 +133,5 @@ def values_named(
             for group in constant.values:
                 if isinstance(group, nodes.Tuple | nodes.List | nodes.Set):
                     names += (e for e in group.items if isinstance(e, nodes.Name | nodes.Attribute))
-    members = (member_of(scope, each) for each in names if _last_word(each) in enumeration.members)
+    members = (member_of(scope, each) for each in names if last_name(each) in enumeration.members)
     return {each.value for each in members if each and each.enumeration is enumeration}

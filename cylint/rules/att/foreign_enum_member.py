@@ -5,7 +5,8 @@ from cylint.findings import Finding
 from cylint.flow.dispatch import Dispatch, Label
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
-from cylint.semantic.enums import Enumeration, enumeration_of, member_of, words
+from cylint.semantic.enums import Enumeration, enumeration_of, member_of
+from cylint.semantic.naming import words
 from cylint.syntax import nodes
 
 

@@ -37,8 +37,7 @@ def inverted_flag_argument(negation: nodes.UnaryOp, ctx: Context) -> Iterator[Fi
     flag = negation.operand
     if negation.op != "not" or not isinstance(flag, nodes.Attribute):
         return
-    owner = ctx.type_of(flag.value)
-    owner = owner.target if isinstance(owner, types.Pointer) else owner
+    owner = types.without_pointer(ctx.type_of(flag.value))
     if not isinstance(owner, Struct) and owner is not types.PY_BUFFER:
         return
     call = ctx.parent(negation)

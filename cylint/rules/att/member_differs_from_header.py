@@ -6,7 +6,13 @@ from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.headers.layouts import Member, element_type, layout_of
 from cylint.semantic.symbols import Struct, Variable, is_python_object
-from cylint.semantic.types import BINT, Array, Pointer, Primitive, Type
+from cylint.semantic.types import (
+    BINT,
+    Array,
+    Primitive,
+    Type,
+    without_pointer,
+)
 from cylint.syntax import nodes
 
 
@@ -49,8 +55,7 @@ def member_differs_from_header(use: nodes.Attribute, ctx: Context) -> Iterator[F
         field, and the size of an extern typedef, which Cython leaves to the C compiler. Anything
         whose header is not found.
     """
-    owner = ctx.type_of(use.value)
-    struct = owner.target if isinstance(owner, Pointer) else owner
+    struct = without_pointer(ctx.type_of(use.value))
     if not isinstance(struct, Struct) or struct.extern is None:
         return
     variable = struct.members.get(use.name)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from cylint.findings import Finding, Related
-from cylint.rules.att.slots import Slot, excess, pointee, slot_of
+from cylint.rules.att.slots import Slot, excess, slot_of
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.enums import member_of
@@ -10,7 +10,7 @@ from cylint.semantic.expressions import bound_arguments
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.sizes import size_of
 from cylint.semantic.symbols import Struct, Variable
-from cylint.semantic.types import VOID, Array, Pointer, Primitive, Type, is_integer
+from cylint.semantic.types import VOID, Array, Pointer, Primitive, Type, is_integer, pointee
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
 from cylint.syntax.walk import walk, without_casts
@@ -173,9 +173,8 @@ def _uses(function: FunctionScope, parameter: Variable, depth: int) -> list[_Use
 def _guards(function: FunctionScope, node: nodes.Node) -> frozenset[str]:
     """The names in the tests around a node, and in those of earlier ways out."""
     tests: list[nodes.Node] = []
-    inner: nodes.Node | None = node
-    while inner and (inner := function.index.parents.get(inner)):
-        match inner:
+    for around in function.index.ancestors(node):
+        match around:
             case nodes.If(branches=branches):
                 tests += (each.test for each in branches)
             case nodes.Conditional(test=test) | nodes.Match(subject=test):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from cylint.semantic.scopes import FunctionScope, Scope
 from cylint.semantic.sizes import PLATFORMS, extends, is_exact, size_of
 from cylint.semantic.symbols import Variable
-from cylint.semantic.types import Array, Pointer, Reference, Type
+from cylint.semantic.types import Array, Reference, Type
 from cylint.semantic.written_types import parameter_type
 from cylint.syntax import nodes
 from cylint.syntax.walk import without_casts
@@ -59,10 +59,6 @@ def measured_type(scope: Scope, size: nodes.SizeOf) -> Type | None:
     operand = size.operand
     kind = scope.type_of(operand) if isinstance(operand, nodes.Expr) else None
     return kind or scope.resolve_type(operand)
-
-
-def pointee(kind: Type | None) -> Type | None:
-    return kind.target if isinstance(kind, Pointer) else None
 
 
 def excess(needed: Type | int | None, storage: Type | int | None) -> str | None:

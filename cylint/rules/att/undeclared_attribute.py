@@ -6,7 +6,6 @@ from cylint.rules.att.attributes import (
     UnknownAttribute,
     closest,
     is_probed,
-    is_store,
     plain_spelling,
     questions_about,
     rename,
@@ -74,13 +73,13 @@ def undeclared_attribute(access: UnknownAttribute, ctx: Context) -> Iterator[Fin
     if _subclass_may_supply(cls, node, ctx):
         return
     stores = stores_of(cls, name)
-    is_data = bool(stores) or is_store(node, ctx)
+    is_data = bool(stores) or ctx.index.is_target(node)
     candidates = (each for each in declared if not each.endswith("__"))
     meant = closest(
         name,
         (each for each in candidates if not (is_data and isinstance(cls.member(each), Function))),
     )
-    if meant and is_store(node, ctx) and _stores_too(meant, ctx):
+    if meant and ctx.index.is_target(node) and _stores_too(meant, ctx):
         meant = None
     if cls.node.is_cdef and _may_be_for_subclasses(cls, name, meant or "", ctx):
         return
@@ -135,7 +134,7 @@ def _is_narrowed(node: nodes.Attribute, ctx: Context) -> bool:
 def _subclass_may_supply(cls: Class, node: nodes.Attribute, ctx: Context) -> bool:
     return any(
         heir.member(node.name)
-        or (not is_closed(heir) and (is_store(node, ctx) or bool(stores_of(heir, node.name))))
+        or (not is_closed(heir) and (ctx.index.is_target(node) or bool(stores_of(heir, node.name))))
         or heir.member("__getattr__")
         for heir in subclasses(cls, ctx.module)
     )

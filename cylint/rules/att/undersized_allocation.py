@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding
-from cylint.rules.att.slots import excess, measured_type, pointee
+from cylint.rules.att.slots import excess, measured_type
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.sizes import size_of
+from cylint.semantic.types import pointee
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, without_casts
 

@@ -5,12 +5,12 @@ from itertools import pairwise
 from cylint.findings import Finding
 from cylint.flow.blocks import position
 from cylint.flow.dispatch import shape
-from cylint.rules.att.slots import Slot, excess, measured_type, pointee, slot_of
+from cylint.rules.att.slots import Slot, excess, measured_type, slot_of
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
-from cylint.semantic.enums import words
+from cylint.semantic.naming import words
 from cylint.semantic.symbols import Function, Struct, Variable
-from cylint.semantic.types import VOID, Array, Pointer, Type, is_c_string, is_integer
+from cylint.semantic.types import VOID, Array, Pointer, Type, is_c_string, is_integer, pointee
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, without_casts
 

@@ -1,8 +1,6 @@
 """The exceptions that careful code is content to have printed, for want of anything better."""
 
-from collections.abc import Iterator
-
-from cylint.semantic.enums import words
+from cylint.semantic.naming import words
 from cylint.semantic.scopes import FunctionScope
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
@@ -14,7 +12,7 @@ _MISUSES = {"AssertionError", "NotImplementedError"}
 
 def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, depth: int) -> bool:
     """`depth` counts the calls between the function that loses the exception and this one."""
-    around = list(_ancestors(function, node))
+    around = list(function.index.ancestors(node))
     if any(isinstance(each, nodes.Branch) and _is_debug_switch(each.test) for each in around):
         return True
     handler = next((each for each in around if isinstance(each, nodes.Handler)), None)
@@ -43,11 +41,6 @@ def _rejects_null_argument(function: FunctionScope, holder: nodes.Node) -> bool:
             variable = function.resolve(tested)
             return any(each is variable and not each.values for each in function.parameters)
     return False
-
-
-def _ancestors(function: FunctionScope, node: nodes.Node) -> Iterator[nodes.Node]:
-    while parent := function.index.parents.get(node):
-        yield (node := parent)
 
 
 def _is_debug_switch(test: nodes.Expr) -> bool:

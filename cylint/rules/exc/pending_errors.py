@@ -4,15 +4,14 @@ import builtins
 import re
 from collections.abc import Iterator
 
-from cylint.flow.blocks import position
-from cylint.flow.dispatch import exits
+from cylint.flow.blocks import exits, position
 from cylint.flow.raising import propagates, raised_by_call
 from cylint.rules.context import Context
-from cylint.semantic.enums import words
+from cylint.semantic.naming import words
 from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import blocks, dotted_name, integer_value, walk
+from cylint.syntax.walk import blocks, called_name, integer_value, walk
 
 # How many statements back to look in each block.
 _REACH = 12
@@ -83,20 +82,16 @@ def _may_not_return(statement: nodes.Stmt, ctx: Context) -> bool:
             return all(block and _may_not_return(block[-1], ctx) for block in blocks(statement))
         case nodes.ExprStatement(value=nodes.Call() as call):
             is_known = ctx.scope.callee(call) or is_python_object(ctx.type_of(call.function))
-            is_named_so = not _ERROR_WORDS.isdisjoint(words(_name(call)))
+            is_named_so = not _ERROR_WORDS.isdisjoint(words(called_name(call)))
             return bool(not is_known or is_named_so or raised_by_call(ctx.scope, call))
     return False
-
-
-def _name(call: nodes.Call) -> str:
-    return (dotted_name(call.function) or "").rpartition(".")[2]
 
 
 def _signals_failure(call: nodes.Call, ctx: Context) -> bool:
     """Whether a test of its result may be a test for an exception."""
     callee = ctx.scope.callee(call)
     if callee is None:
-        is_builtin = isinstance(call.function, nodes.Name) and hasattr(builtins, _name(call))
+        is_builtin = isinstance(call.function, nodes.Name) and hasattr(builtins, called_name(call))
         return not is_builtin and not is_python_object(ctx.type_of(call.function))
     if callee.extern:
         takes_object = any(is_python_object(each.type) for each in callee.signature.parameters)
@@ -116,7 +111,7 @@ def _is_compared_with_error(call: nodes.Call, ctx: Context) -> bool:
 
 def _sets_error(scope: Scope, call: nodes.Call, depth: int) -> bool:
     callee = scope.callee(call)
-    name = callee.c_name if callee else _name(call)
+    name = callee.c_name if callee else called_name(call)
     if "PyErr_" in name:
         return not name.endswith(("Clear", "Print", "WriteUnraisable"))
     if callee is None and not _RAISING_WORDS.isdisjoint(words(name)):

@@ -2,13 +2,14 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from cylint.findings import Finding, Related, Span
+from cylint.flow.blocks import position
 from cylint.rules.context import Context
-from cylint.rules.gen.loops import block_of, body_range, loops_around
+from cylint.rules.gen.loops import body_range, loops_around
 from cylint.rules.gen.names import uses_of
 from cylint.rules.registry import rule
 from cylint.semantic.uses import Uses, target_names, within
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, walk
+from cylint.syntax.walk import called_name, walk
 
 _CALL_AT_ONCE = {"sorted", "sort", "min", "max", "reduce", "sub", "subn", "nsmallest", "nlargest"}
 _CALL_LAZILY = {"map", "filter", "filterfalse", "groupby", "takewhile", "dropwhile", "starmap"}
@@ -101,7 +102,7 @@ def _callee(argument: nodes.Node, ctx: Context) -> tuple[nodes.Node | None, str]
         call = ctx.parent(call)
     if not isinstance(call, nodes.Call):
         return call, ""
-    return call, getattr(call.function, "name", None) or dotted_name(call.function) or ""
+    return call, called_name(call)
 
 
 def _is_used_up(function: nodes.Node, ctx: Context) -> bool:
@@ -121,7 +122,7 @@ def _ends_loop(node: nodes.Node, loop: nodes.Node, ctx: Context) -> bool:
     if node.at >= body_range(loop, ctx).stop:
         return True
     for inside in takewhile(lambda each: each is not loop, ctx.ancestors(node)):
-        match block_of(inside, ctx):
+        match isinstance(inside, nodes.Stmt) and position(ctx.scope, ctx.index, inside)[0]:
             case [*_, nodes.Return() | nodes.Raise()]:
                 return True
             case [*_, nodes.Break() as last]:

@@ -7,7 +7,7 @@ from cylint.semantic.scopes import Module
 from cylint.semantic.uses import ProjectUses, Uses
 from cylint.syntax import nodes
 from cylint.syntax.source import cython_suffix
-from cylint.syntax.walk import NodeIndex, dotted_name
+from cylint.syntax.walk import NodeIndex, called_name
 
 _LOOK_UP_BY_STRING = ("locals", "vars", "eval", "exec")
 
@@ -57,8 +57,7 @@ def declares_by_call(ctx: Context) -> bool:
 
 
 def _declares_by_call(index: NodeIndex) -> bool:
-    callees = (dotted_name(call.function) or "" for call in index.all(nodes.Call))
-    return any(each.rpartition(".")[2] in ("locals", "declare") for each in callees)
+    return any(called_name(call) in ("locals", "declare") for call in index.all(nodes.Call))
 
 
 def is_taken(name: str, uses: Uses, ctx: Context) -> bool:

@@ -56,7 +56,7 @@ def needless_index(loop: nodes.For, ctx: Context) -> Iterator[Finding]:
         lookup = ctx.parent(read)
         if not isinstance(lookup, nodes.Index) or dotted_name(lookup.value) != name:
             continue
-        if _is_stored(lookup, ctx) or isinstance(ctx.parent(lookup), nodes.AddressOf):
+        if ctx.index.is_target(lookup) or isinstance(ctx.parent(lookup), nodes.AddressOf):
             continue
         span = ctx.span(lookup)
         is_safe = kind in _SEQUENCES and item not in uses_of(ctx).typed_names
@@ -93,17 +93,10 @@ def _alters(node: nodes.Node, name: str, ctx: Context) -> bool:
         node = parent
     match parent := ctx.parent(node):
         case nodes.Index():
-            return _is_stored(parent, ctx)
+            return ctx.index.is_target(parent)
         case nodes.Attribute(name=method):
             return isinstance(ctx.parent(parent), nodes.Call) and method not in _READING_METHODS
-    return _is_stored(node, ctx)
-
-
-def _is_stored(node: nodes.Node, ctx: Context) -> bool:
-    parent = ctx.parent(node)
-    if isinstance(parent, nodes.Tuple | nodes.List | nodes.Starred):
-        return _is_stored(parent, ctx)
-    return node is getattr(parent, "target", None) or node in getattr(parent, "targets", ())
+    return ctx.index.is_target(node)
 
 
 def _is_hidden(lookup: nodes.Node, ctx: Context) -> bool:

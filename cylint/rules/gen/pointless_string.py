@@ -2,10 +2,11 @@ from collections.abc import Iterator
 from textwrap import dedent
 
 from cylint.findings import Finding, Fix, Span
+from cylint.flow.blocks import position
 from cylint.rules.context import Context
+from cylint.rules.edits import owns_its_lines
 from cylint.rules.gen.literals import string_tokens
-from cylint.rules.gen.loops import block_of, position_in
-from cylint.rules.gen.removal import owns_its_lines, replace_lines
+from cylint.rules.gen.removal import replace_lines
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
 
@@ -45,9 +46,8 @@ def pointless_string(statement: nodes.ExprStatement, ctx: Context) -> Iterator[F
 
 
 def _documents_a_variable(statement: nodes.Stmt, ctx: Context) -> bool:
-    body = block_of(statement, ctx)
-    position = position_in(body, statement)
-    above = body[position - 1] if position else None
+    block, place = position(ctx.scope, ctx.index, statement)
+    above = block[place - 1] if place else None
     if isinstance(above, nodes.Assign) and isinstance(above.targets[0], nodes.Index):
         return False
     return isinstance(above, _ASSIGNMENTS if ctx.function else _DECLARATIONS)

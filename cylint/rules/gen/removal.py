@@ -8,18 +8,13 @@ import re
 from collections.abc import Sequence
 
 from cylint.findings import Edit, Span
-from cylint.rules.edits import begins_line
+from cylint.rules.edits import owns_its_lines
 from cylint.syntax.source import SourceFile
 
 _CODE = re.compile(r"\S|\Z")
 _SEPARATOR = re.compile(r"[\s\\]*,[\s\\]*")
 _SEMICOLON_AFTER = re.compile(r"[ \t]*;(?P<next>[ \t]*(?=\S))?")
 _TRAILING_COMMA = re.compile(r"(?:[ \t]*,)?[ \t]*")
-
-
-def owns_its_lines(source: SourceFile, span: Span) -> bool:
-    after = source.skeleton[span.end : source.line_end(span.end)]
-    return begins_line(source, span.start) and not after.strip()
 
 
 def _next_line_of_code(source: SourceFile, offset: int) -> int:

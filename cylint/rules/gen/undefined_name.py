@@ -5,11 +5,13 @@ from cylint.findings import Finding, Span
 from cylint.rules.context import Context
 from cylint.rules.gen.names import is_whole, module_uses, used_names, uses_of
 from cylint.rules.registry import rule
+from cylint.semantic.attributes import declaration_files
 from cylint.semantic.scopes import Module
 from cylint.semantic.symbols import Function
 from cylint.semantic.types import BASIC_TYPES
 from cylint.semantic.uses import Uses
 from cylint.syntax import nodes
+from cylint.syntax.source import stem
 from cylint.syntax.walk import dotted_name, walk
 
 _PREDEFINED = {
@@ -119,10 +121,8 @@ def _lacks_its_other_half(module: Module) -> bool:
     if module.interface is not None:
         return False
     # The .pxd is broken or generated, or the file is a variant: `io_linux.pyx` is built as `io`.
-    stem = module.path.name.partition(".")[0]
-    stems = {stem, stem.rpartition("_")[0]}
-    beside = module.path.parent.glob("*.pxd*")
-    return bool(module.find_file(each for each in beside if each.name.partition(".")[0] in stems))
+    own = stem(module.path)
+    return any(stem(each) in (own, own.rpartition("_")[0]) for each in declaration_files(module))
 
 
 def _may_be_supplied(node: nodes.Node, module: Module) -> bool:

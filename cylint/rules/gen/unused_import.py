@@ -8,13 +8,14 @@ from cylint.rules.gen.removal import remove_item, remove_statement
 from cylint.rules.registry import rule
 from cylint.semantic.exports import Exports
 from cylint.semantic.scopes import Module
+from cylint.semantic.search import BUNDLED_PACKAGES
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
 
 AnyImport = nodes.Import | nodes.ImportFrom
 
-_CYTHON_PACKAGES = {"cython", "libc", "libcpp", "cpython", "posix"}
+_CYTHON_PACKAGES = {"cython", *BUNDLED_PACKAGES}
 _IMPORTED_FOR_EFFECT = {"antigravity", "readline", "rlcompleter", "site", "this"}
 _CATCH_IMPORT_ERROR = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
 

@@ -3,8 +3,9 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from cylint.findings import Finding, Fix
+from cylint.flow.blocks import position
 from cylint.rules.context import Context
-from cylint.rules.gen.loops import block_of, body_range, loops_around, position_in
+from cylint.rules.gen.loops import body_range, loops_around
 from cylint.rules.gen.names import (
     add_underscore,
     declares_by_call,
@@ -84,14 +85,15 @@ def _may_see(read: nodes.Name, loop: nodes.For, uses: Uses, ctx: Context) -> boo
         if not repeating:
             return False
         start = repeating[-1].at
+    statements = [each for each in around[:-1] if isinstance(each, nodes.Stmt)]
     between = within(uses.bindings[read.id], range(start, read.at))
     for binder in (each.binder for each in reversed(between)):
         if isinstance(binder, nodes.For):
             if read.at in body_range(binder, ctx):
                 return False
         elif isinstance(binder, nodes.Assign) and binder not in around:
-            block = block_of(binder, ctx)
-            if any(position_in(block, each) is not None for each in around):
+            block, _ = position(ctx.scope, ctx.index, binder)
+            if any(position(ctx.scope, ctx.index, each)[0] is block for each in statements):
                 return False
     return True
 

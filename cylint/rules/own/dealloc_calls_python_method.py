@@ -3,13 +3,14 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership.classes import field_path
-from cylint.flow.ownership.lookups import all_functions, assignments, called_name
+from cylint.flow.ownership.lookups import assignments
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic import types
 from cylint.semantic.expressions import receiver
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
+from cylint.syntax.walk import called_name
 
 
 @rule("OWN021")
@@ -78,7 +79,7 @@ def _is_switched_off(call: nodes.Call, ctx: Context) -> bool:
         if isinstance(flag, Variable) and flag.visibility != "public" and flag.type is types.BINT:
             values = (
                 value
-                for function in all_functions(ctx.module)
+                for function in ctx.module.all_functions
                 for target, value in assignments(function)
                 if isinstance(target, nodes.Attribute) and target.name == flag.name
             )

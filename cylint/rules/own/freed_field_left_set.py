@@ -94,7 +94,7 @@ def _set_to_null(left: facts.FieldLeftSet, ctx: Context) -> Fix | None:
     is_read_later = any(
         each.at > edit.span.start
         and spelling(each) == spelling(field)
-        and not _is_target(each, ctx)
+        and not ctx.index.is_target(each)
         and not _is_in_other_branch(each, statement, ctx)
         for each in ctx.index.all(nodes.Attribute)
     )
@@ -111,11 +111,6 @@ def _is_emptied_next(field: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> 
         case nodes.Assign(targets=targets, value=nodes.Constant() | nodes.Number()):
             return spelling(field) in map(spelling, targets)
     return False
-
-
-def _is_target(expr: nodes.Expr, ctx: Context) -> bool:
-    parent = ctx.parent(expr)
-    return isinstance(parent, nodes.Assign) and expr in parent.targets
 
 
 def _is_in_other_branch(expr: nodes.Expr, statement: nodes.Stmt, ctx: Context) -> bool:

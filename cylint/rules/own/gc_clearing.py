@@ -3,6 +3,7 @@
 from cylint.findings import Fix
 from cylint.rules import edits
 from cylint.rules.context import Context
+from cylint.semantic.attributes import subclasses
 from cylint.semantic.scopes import ClassScope
 from cylint.semantic.symbols import Class, Imported, Variable, is_python_object
 
@@ -15,7 +16,7 @@ def is_clearable(cls: Class) -> bool:
     module = cls.implementation.module if cls.implementation else cls.scope.module
     if not cls.node.is_cdef or module.directive("no_gc_clear") == "True" or _is_protected(cls):
         return False
-    family = [body.symbol for body in module.class_bodies.values() if cls in body.symbol.lineage]
+    family = subclasses(cls, module)
     leaves = [each for each in family if not any(each in other.bases for other in family)]
     return not leaves or not all(map(_is_protected, leaves))
 

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from cylint.findings import Edit, Finding, Fix
-from cylint.flow.ownership.lookups import all_functions
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.syntax import nodes
@@ -57,7 +56,7 @@ def misspelt_dealloc(method: nodes.FunctionDef, ctx: Context) -> Iterator[Findin
         return
     if not any(
         each.name == name
-        for function in all_functions(ctx.module)
+        for function in ctx.module.all_functions
         for each in function.index.all(nodes.Attribute)
     ):
         span = ctx.name_span(method)

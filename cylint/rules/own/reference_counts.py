@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from cylint.findings import Finding
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.lookups import all_functions, called_name
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic import types
 from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import without_casts
+from cylint.syntax.walk import called_name, without_casts
 
 
 @rule("OWN023")
@@ -126,7 +125,7 @@ def _is_unbalanced(argument: nodes.Expr, ctx: Context, anywhere: bool) -> bool:
     if is_made_here or not anywhere:
         return True
     return (
-        not any(_increments(each) for each in all_functions(ctx.module))
+        not any(_increments(each) for each in ctx.module.all_functions)
         and not ctx.module.is_interface
     )
 

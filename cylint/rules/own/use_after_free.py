@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from cylint.findings import Edit, Finding, Fix, Span
+from cylint.flow.blocks import JUMPS
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import facts
 from cylint.rules import edits
@@ -75,18 +76,13 @@ def _free_later(release: nodes.Node, use: nodes.Node, ctx: Context) -> Fix | Non
     if owner is None or not any(freeing in block and using in block for block in blocks(owner)):
         return None
     source, first, last = ctx.source, ctx.span(freeing), ctx.span(using)
-    is_alone = all(
-        edits.begins_line(source, each.start)
-        and not source.skeleton[each.end : source.line_end(each.end)].strip()
-        for each in (first, last)
-    )
-    jumps = (nodes.Return, nodes.Raise, nodes.Break, nodes.Continue)
+    is_alone = all(edits.owns_its_lines(source, each) for each in (first, last))
     if not is_alone or first.start > last.start or not _only_frees(freeing, release):
         return None
     between = [each for block in blocks(owner) for each in block if freeing.at < each.at < using.at]
     # A write in between, or in the use, may change what the moved statement would free.
     if any(
-        isinstance(node, (*jumps, nodes.AugAssign)) or _writes_freed(node, freeing)
+        isinstance(node, (*JUMPS, nodes.AugAssign)) or _writes_freed(node, freeing)
         for each in (*between, using)
         for node in walk(each)
         if node is not using or not isinstance(node, nodes.Return)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from cylint.findings import Finding, Fix
 from cylint.flow.ownership import facts
-from cylint.flow.ownership.lookups import all_functions, assignments, constructed_class
+from cylint.flow.ownership.lookups import assignments, constructed_class
 from cylint.flow.ownership.memory import Kind
 from cylint.rules import edits
 from cylint.rules.context import Context
@@ -95,12 +95,7 @@ def _pass_owner(call: nodes.Call, ctx: Context) -> Fix | None:
         and parameter.name not in given_names
         and _may_take(parameter, function)
     ]
-    if (
-        len(candidates) != 1
-        or not (call.args or call.keywords)
-        or any(isinstance(each, nodes.Starred) for each in call.args)
-        or any(each.name is None for each in call.keywords)
-    ):
+    if len(candidates) != 1 or not call.arguments or call.has_unpacking:
         return None
     parameter, field = candidates[0]
     # A C function's optional arguments cannot be skipped.
@@ -137,6 +132,6 @@ def _is_only_kept(parameter: Variable, field: nodes.Attribute, factory: Function
     uses = [each for each in factory.index.all(nodes.Name) if each.id == parameter.name]
     return len(uses) == 1 and not any(
         each.name == field.name and each not in getattr(function.index.parents[each], "targets", ())
-        for function in all_functions(factory.module)
+        for function in factory.module.all_functions
         for each in function.index.all(nodes.Attribute)
     )

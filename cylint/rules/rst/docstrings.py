@@ -10,7 +10,7 @@ from cylint.findings import Edit, Finding, Fix, Span
 from cylint.rules.context import Context
 from cylint.rules.registry import deriver
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name
+from cylint.syntax.walk import dotted_name, last_name
 
 Documented = (
     nodes.Module
@@ -34,7 +34,7 @@ def owner_of(node: Documented) -> Owner:
         case nodes.Module():
             return Owner("module")
         case nodes.ClassDef():
-            bases = ((dotted_name(base) or "").rpartition(".")[2] for base in node.bases)
+            bases = map(last_name, node.bases)
             return Owner("class", frozenset({node.name, "__init__", *bases}))
         case nodes.EnumDef():
             return Owner("class", frozenset({node.name or ""}))

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from cylint.docstrings.faults import UndefinedReference
-from cylint.docstrings.site import Site, definitions, find_configuration
+from cylint.docstrings.site import Site, configuration_paths, definitions
 from cylint.findings import Finding
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
@@ -46,9 +46,9 @@ def undefined_reference(fault: UndefinedReference, ctx: Context) -> Iterator[Fin
 def _may_be_defined(fault: UndefinedReference, ctx: Context) -> bool:
     if fault.target in ctx.project.shared(definitions, ctx.source.text):
         return True
-    configuration = ctx.project.shared(find_configuration, ctx.source.path)
+    configuration = ctx.module.find_file(configuration_paths(ctx.source.path))
     if not configuration:
         return fault.deliberate
     site = ctx.project.shared(Site, configuration)
-    ctx.module.consulted |= site.files
+    ctx.module.consulted |= site.files | site.folders
     return fault.target in site.names or (fault.deliberate and not site.is_complete)
