@@ -170,3 +170,19 @@ def test_a_new_subclass_in_a_python_file_is_noticed(workspace):
     assert workspace.places() == workspace.places() == [("shapes/base.pyx", 4)]
     workspace.write({"shapes/square.py": "class Square(Shape):\n    side = 2\n"})
     assert workspace.places() == []
+
+
+def test_a_new_file_that_imports_a_name_is_noticed(workspace):
+    workspace.write({"shapes.pyx": "from math import tau\n"})
+    assert workspace.places("--select=GEN001") == [("shapes.pyx", 1)]
+    workspace.write({"circles.py": "from shapes import tau\n"})
+    assert workspace.places("--select=GEN001") == []
+
+
+def test_a_new_sphinx_site_and_its_new_pages_are_noticed(workspace):
+    workspace.write({"shapes.pyx": '"""See `the guide`_."""\n'})
+    assert workspace.places() == []
+    workspace.write({"docs/conf.py": ""})
+    assert workspace.places() == [("shapes.pyx", 1)]
+    workspace.write({"docs/guide.rst": ".. _the guide: https://example.org\n"})
+    assert workspace.places() == []
