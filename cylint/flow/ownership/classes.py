@@ -11,7 +11,7 @@ from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.lookups import assignments, place_key
 from cylint.flow.ownership.memory import Release, Resource, join
-from cylint.flow.ownership.verbs import may_release, may_retain
+from cylint.flow.ownership.verbs import may_release, may_retain, says_set
 from cylint.semantic import types
 from cylint.semantic.expressions import bound_arguments, receiver
 from cylint.semantic.scopes import FunctionScope, Module
@@ -300,7 +300,8 @@ def _handed_over(function: FunctionScope, library: Library) -> Iterator[nodes.No
         yield from walk(*calls, *copied, *function.index.all(nodes.Delete))
     for call in calls:
         if _may_take_over(function, call, library):
-            kinds = ((each, function.type_of(without_casts(each))) for each in call.args)
+            given = call.args[_works_on_first(function, call) :]
+            kinds = ((each, function.type_of(without_casts(each))) for each in given)
             yield from (each for each, kind in kinds if isinstance(kind, types.Pointer))
     may_give_up = function.name not in (*CONSTRUCTORS, *FINALISERS)
     for target, value in assignments(function):
@@ -308,6 +309,15 @@ def _handed_over(function: FunctionScope, library: Library) -> Iterator[nodes.No
             yield target
         elif type(target) is nodes.Attribute and field_path(function, target) is None:
             yield without_casts(value)
+
+
+def _works_on_first(function: FunctionScope, call: nodes.Call) -> bool:
+    """As in `options_set(self.options, ...)`, where no other pointer could be what keeps it."""
+    callee = function.callee(call)
+    if not (callee and callee.extern and says_set(callee.name)) or may_release(callee.name):
+        return False
+    others = (types.pointee(each.type) for each in callee.signature.parameters[1:])
+    return bool(call.args[1:]) and not any(isinstance(each, Struct) for each in others)
 
 
 def _may_take_over(function: FunctionScope, call: nodes.Call, library: Library) -> bool:

@@ -134,7 +134,7 @@ class _Exit:
             if summary is None or (holder, path) not in self.memory.slots:
                 continue
             value = self.memory.slots[holder, path]
-            if value is not None and self.memory.duties.get(value) is Duty.HELD and not self.raises:
+            if value is not None and self._is_ours_if_made(value) and not self.raises:
                 self._stored_acquisition(summary, holder, path, value, store.step)
             if (
                 holder.position == 0
@@ -147,6 +147,13 @@ class _Exit:
                     self.machine.initial_value((holder, path), types.Pointer(None), store.target),
                     store.step,
                 )
+
+    def _is_ours_if_made(self, value: Resource) -> bool:
+        """A status that nothing looks at is taken for success."""
+        duty, role = self.memory.duties.get(value), value.acquired_by
+        if duty is Duty.UNCONFIRMED and role and role.certain and value.origin:
+            return type(self.function.index.parents[value.origin.node]) is nodes.ExprStatement
+        return duty is Duty.HELD
 
     def _stored_acquisition(
         self, summary: ClassSummary, holder: Resource, path: str, value: Resource, step: Step

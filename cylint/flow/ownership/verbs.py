@@ -70,6 +70,10 @@ def says_free(name: str) -> bool:
     return _says(_FREES, name)
 
 
+def says_set(name: str) -> bool:
+    return "set" in _words(name)
+
+
 def says_open(name: str) -> bool:
     return _says(_OPENS, name)
 
