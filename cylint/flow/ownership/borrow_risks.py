@@ -26,7 +26,7 @@ from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Class, Function
 from cylint.syntax import nodes
-from cylint.syntax.walk import called_name, without_casts
+from cylint.syntax.walk import called_name, last_name, without_casts
 
 if TYPE_CHECKING:
     from cylint.flow.ownership.analysis import Ownership
@@ -63,6 +63,8 @@ class BorrowRisks:
         kind = target_type(function, target)
         if isinstance(kind, types.MemoryView):
             return isinstance(function.type_of(value), types.Array)
+        if kind is None and last_name(target) == "data":  # It may be a Cython array's.
+            return self.sources.of(value, as_pointer=True) > Source.NOTHING
         as_pointer, is_data = carries_pointers(kind), getattr(value, "name", None) == "data"
         may_be_address = is_data or (is_field and type(value) is not nodes.Name)
         if not as_pointer and not (may_be_address and types.is_integer(kind)):
@@ -119,7 +121,9 @@ class BorrowRisks:
         if name in knowledge.PURE_BUILTINS or NEVER_POINTERS.issuperset(map(type, arguments)):
             return False
         role = knowledge.KNOWN_ROLES.get(name)
-        if isinstance(role, knowledge.Views) or (isinstance(role, knowledge.Borrows) and role.out):
+        if isinstance(role, knowledge.Views | knowledge.Resizes) or (
+            isinstance(role, knowledge.Borrows) and role.out
+        ):
             return True
         callee = function.callee(call)
         if callee is None:

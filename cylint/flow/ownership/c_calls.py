@@ -71,6 +71,8 @@ class CCalls(Part):
                 )
             case knowledge.Retains():
                 self.interpreter.retention.retain(call, given, called_name(call), state)
+            case knowledge.Resizes() if container := given.get(0):
+                machine.invalidate((container, ""), call, state)
             case knowledge.TakesOver():
                 self.take_over(values, state)
             case knowledge.Copies():

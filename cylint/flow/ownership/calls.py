@@ -51,6 +51,9 @@ class Calls(Part):
             return self._invoke(
                 callee.definition, call, arguments, state
             ) or self.interpreter.python_calls.new_object(call, state)
+        if function.qualified_name(call.function) == knowledge.CYTHON_ARRAY:
+            c_calls.arguments(call, None, state)
+            return self.machine.make(Kind.CREATED, call, state)
         symbol = function.resolve(call.function)
         if isinstance(symbol, Struct | CppClass | TypeAlias):
             return self.interpreter.cpp_calls.value(call, state)

@@ -263,8 +263,10 @@ def is_owning_container(kind: types.Type | None) -> bool:
 
 
 def may_move_elements(function: FunctionScope, call: nodes.Call, container: nodes.Expr) -> bool:
-    """Whether a method of a C++ container may free the storage that its elements are in."""
+    """Whether a method of a container may free the storage that its elements are in."""
     kind, name = function.type_of(container), called_name(call)
+    if kind is types.PY_TYPES["bytearray"]:
+        return name in knowledge.BYTEARRAY_MOVERS
     if not isinstance(kind, types.CppObject) or name not in knowledge.CPP_MOVERS.get(
         kind.cls.name, ()
     ):

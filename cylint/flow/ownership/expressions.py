@@ -157,21 +157,15 @@ class Expressions(Conversions):
             return held[0] if held else None
         if place[0].kind is Kind.ACQUIRED:
             state.note_read(place[0])
-        if (
-            ELEMENT in place[1]
-            and isinstance(kind, types.Pointer)
-            and self._is_after_filling(expr, place, state)
-        ):
-            self.machine.use_contents(place[0].pointer(place[1]), expr, state)
+        if isinstance(kind, types.Pointer) and (type(expr) is nodes.Index or ELEMENT in place[1]):
+            elements = place[0].pointer(place[1] or ELEMENT)
+            if self._is_after_filling(expr, elements, state):
+                self.machine.use_contents(elements, expr, state)
         return self.machine.load(place, kind, expr, state)
 
-    def _is_after_filling(self, element: nodes.Expr, place: Place, state: Memory) -> bool:
+    def _is_after_filling(self, element: nodes.Expr, array: Resource, state: Memory) -> bool:
         """Whether an element is read after the loop that fills its array, and so may be any."""
-        stores = [
-            state.stores[each]
-            for each, _ in state.contents(place[0].pointer(place[1]))
-            if each in state.stores
-        ]
+        stores = [state.stores[each] for each, _ in state.contents(array) if each in state.stores]
         loops = self.function.index.all(nodes.For) if stores else ()
         return any(
             each.at < stores[-1].step.node.at < span_of(self.function.source, each).end < element.at

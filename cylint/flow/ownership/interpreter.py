@@ -194,7 +194,7 @@ class Interpreter(Expressions):
             machine.clobber(holder.pointer(place[1]), state)
         elif is_owning_container(kind):
             machine.invalidate(place, statement, state)
-        if holder.is_view:  # As in `array.callback_free_data = free`.
+        if holder.is_view and place[1] != "data":  # As in `array.callback_free_data = free`.
             self.c_calls.take_over([holder], state)
         step = machine.step(statement)
         self.acquisitions.note_overwrite(place, value, state)

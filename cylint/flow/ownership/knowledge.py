@@ -56,11 +56,15 @@ class Copies(Struct, frozen=True):
     returns_target: bool = False
 
 
+class Resizes(Struct, frozen=True):
+    """May move the contents of its first argument."""
+
+
 class TakesOver(Struct, frozen=True):
     """From here on something else answers for the arguments, and for what they point to."""
 
 
-Role = Acquires | Releases | Borrows | Views | Keeps | Retains | Copies | TakesOver
+Role = Acquires | Releases | Borrows | Views | Keeps | Retains | Copies | Resizes | TakesOver
 
 DELETE = "del"
 GET_BUFFER, RELEASE_BUFFER = "PyObject_GetBuffer", "PyBuffer_Release"
@@ -96,6 +100,7 @@ _ROLES: dict[Role, str] = {
         PyBytes_FromString PyBytes_FromStringAndSize PyByteArray_FromStringAndSize
         PyUnicode_FromString PyUnicode_FromStringAndSize PyUnicode_DecodeUTF8 PyUnicode_Decode
         PyUnicode_FromWideChar PyObject_CheckBuffer PyBytes_Size PyBytes_GET_SIZE""",
+    Resizes(): "PyByteArray_Resize",
     TakesOver(): """Py_INCREF Py_XINCREF Py_NewRef PyArray_ENABLEFLAGS PyArray_UpdateFlags
         PyCapsule_New PyCapsule_SetContext""",
 }
@@ -148,6 +153,8 @@ SAME_MEMORY_FUNCTIONS = {
     "numpy.ndarray",
 }
 COPYING_IF_NEEDED = {"numpy.ascontiguousarray", "numpy.asfortranarray", "numpy.require"}
+BYTEARRAY_MOVERS = {"append", "extend", "insert", "resize", "clear"}
+CYTHON_ARRAY = "cython.view.array"
 SAME_MEMORY_METHODS = {"view", "reshape", "ravel", "cast", "transpose", "squeeze", "toreadonly"}
 # Standard C++ classes that own their contents, and their methods that point into those.
 OWNING_CPP_CLASSES = {"vector", "string", "unique_ptr", "array", "deque", "list", "map", "set"}

@@ -1,6 +1,7 @@
 """Calls to Python callables whose bodies are not in sight."""
 
 from cylint.flow.ownership import knowledge
+from cylint.flow.ownership.classes import may_move_elements
 from cylint.flow.ownership.failures import may_fail_to_decode
 from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.memory import ELEMENT, Kind, Memory, Resource, Value
@@ -36,6 +37,8 @@ class PythonCalls(Part):
         if qualified in knowledge.SAME_MEMORY_FUNCTIONS or qualified in knowledge.COPYING_IF_NEEDED:
             return self._array(qualified, call, list(filter(None, values)), state)
         if target is not None and target.is_object and instance is not None:
+            if may_move_elements(self.function, call, instance):
+                self.machine.invalidate((target, ""), call, state)
             if called_name(call) in knowledge.SAME_MEMORY_METHODS:
                 return target
             if called_name(call) in knowledge.ADDERS and target.kind is Kind.CREATED and values:

@@ -19,7 +19,8 @@ def use_after_free(use: facts.UseAfterRelease, ctx: Context) -> Iterator[Finding
     It may hold anything by then, and writing to it corrupts the heap. The use may be through a
     copy of the pointer, a field that another method points at the same block, a conversion of
     `char*` to `bytes`, a wrapper or memoryview that was made over the block, or a part that a
-    library's getter gave. Growing a C++ `vector` or `string` frees its old elements too.
+    library's getter gave. Growing a C++ `vector` or `string`, or a `bytearray`, frees its old
+    elements too.
 
     Bad:
         from libc.stdlib cimport free
