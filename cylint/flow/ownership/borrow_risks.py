@@ -53,7 +53,7 @@ class BorrowRisks:
         if value is None or type(value) in NEVER_POINTERS:
             return False
         as_pointer = function.node.kind != "def" and carries_pointers(function.signature.result)
-        may_be_address = as_pointer or type(value) is nodes.Cast
+        may_be_address = as_pointer or type(value) is nodes.Cast or last_name(value) == "data"
         return may_be_address and self.sources.of(value, as_pointer) is Source.LOCAL
 
     def _is_risky_store(self, target: nodes.Node, value: nodes.Expr) -> bool:

@@ -345,6 +345,8 @@ class Expressions(Conversions):
             self.machine.yields.append(paused := state.fork())
             paused.slots[self.machine.frame, RESULT] = value
         state.escape(value)
+        if type(expr) is nodes.Yield:  # Its consumer may stop early, which raises here.
+            self.may_throw(expr, state)
         return None
 
 

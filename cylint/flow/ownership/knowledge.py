@@ -72,7 +72,8 @@ GET_BUFFER, RELEASE_BUFFER = "PyObject_GetBuffer", "PyBuffer_Release"
 # Each releaser, with its other spellings, and the functions whose results it takes.
 _ALLOCATORS = {
     "free": "malloc calloc realloc strdup strndup aligned_alloc wcsdup",
-    "PyMem_Free PyMem_Del": "PyMem_Malloc PyMem_Calloc PyMem_Realloc PyUnicode_AsWideCharString",
+    "PyMem_Free PyMem_Del": """PyMem_Malloc PyMem_Calloc PyMem_Realloc
+        PyUnicode_AsWideCharString PyUnicode_AsUCS4Copy""",
     "PyMem_RawFree": "PyMem_RawMalloc PyMem_RawCalloc PyMem_RawRealloc",
     "PyObject_Free": "PyObject_Malloc PyObject_Calloc PyObject_Realloc",
     "PyDataMem_FREE": "PyDataMem_NEW PyDataMem_NEW_ZEROED",
@@ -87,10 +88,12 @@ _ROLES: dict[Role, str] = {
     Releases(RELEASE_BUFFER, frees=False): RELEASE_BUFFER,
     Borrows(): """PyBytes_AsString PyBytes_AS_STRING PyByteArray_AsString PyByteArray_AS_STRING
         PyUnicode_AsUTF8 PyUnicode_AsUTF8AndSize PyUnicode_DATA PyArray_DATA PyArray_BYTES
-        PyArray_GETPTR1 PyArray_GETPTR2 PyLong_FromVoidPtr""",
+        PyArray_GETPTR1 PyArray_GETPTR2 PyArray_DIMS PyArray_SHAPE PyArray_STRIDES
+        PyUnicode_1BYTE_DATA PyUnicode_2BYTE_DATA PyUnicode_4BYTE_DATA PyLong_FromVoidPtr""",
     Borrows(out=1): "PyBytes_AsStringAndSize",
     Views(): "PyMemoryView_FromMemory",
     Views(3): "PyArray_SimpleNewFromData",
+    Views(5): "PyArray_New PyArray_NewFromDescr",
     Keeps(): "PyArray_SetBaseObject set_array_base",
     Copies(returns_target=True): "memcpy memmove memset strcpy strncpy strcat strncat",
     Copies(): """memcmp strlen strnlen strcmp strncmp PyBuffer_ToContiguous PyBuffer_IsContiguous
@@ -154,6 +157,7 @@ SAME_MEMORY_FUNCTIONS = {
 }
 COPYING_IF_NEEDED = {"numpy.ascontiguousarray", "numpy.asfortranarray", "numpy.require"}
 BYTEARRAY_MOVERS = {"append", "extend", "insert", "resize", "clear"}
+ADDRESS_OF = "ctypes.addressof"
 CYTHON_ARRAY = "cython.view.array"
 SAME_MEMORY_METHODS = {"view", "reshape", "ravel", "cast", "transpose", "squeeze", "toreadonly"}
 # Standard C++ classes that own their contents, and their methods that point into those.

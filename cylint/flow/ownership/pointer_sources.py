@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cylint.caching import cached
 from cylint.flow.ownership.classes import is_owning_container
+from cylint.flow.ownership.knowledge import ADDRESS_OF
 from cylint.flow.ownership.lookups import assignments
 from cylint.flow.ownership.machine import holds_reference
 from cylint.semantic import types
@@ -118,6 +119,8 @@ class PointerSources:
 
     def _of_call(self, call: nodes.Call, as_pointer: bool) -> Source:
         kind = self.function.type_of(call)
+        if call.args and self.function.qualified_name(call.function) == ADDRESS_OF:
+            return self._storage(call.args[0])
         if not carries_pointers(kind):
             is_object = kind is None or holds_reference(kind)
             return Source.LOCAL if as_pointer and is_object else Source.NOTHING

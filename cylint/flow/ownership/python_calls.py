@@ -28,6 +28,8 @@ class PythonCalls(Part):
         suspects = filter(None, values if qualified in _CONVERTERS else [target])
         if may_fail_to_decode(call) or any(map(interpreter.is_callers_object, suspects)):
             interpreter.may_throw(call, state)
+        if qualified == knowledge.ADDRESS_OF and values and values[0]:
+            return values[0].pointer()
         if qualified in knowledge.PURE_BUILTINS:
             address = values[0] if qualified == "int" and values else None
             return address if address and not address.is_object else None
