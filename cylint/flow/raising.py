@@ -93,8 +93,8 @@ def escapes(
             yield node, origin
 
 
-def is_caught(function: FunctionScope, node: nodes.Node, raised: nodes.Raise) -> bool:
-    """Whether a handler around `node` may catch what `raised` raises."""
+def is_caught(function: FunctionScope, node: nodes.Node, raised: nodes.Raise | None) -> bool:
+    """Whether a handler around `node` may catch what `raised` raises; None stands for anything."""
     index = function.index
     if index.by_kind.keys().isdisjoint((nodes.Try, nodes.WithItem, nodes.Lambda)):
         return False
@@ -102,7 +102,7 @@ def is_caught(function: FunctionScope, node: nodes.Node, raised: nodes.Raise) ->
     return any(_stops(outer, inner, raised) for inner, outer in steps)
 
 
-def _stops(outer: nodes.Node, inner: nodes.Node, raised: nodes.Raise) -> bool:
+def _stops(outer: nodes.Node, inner: nodes.Node, raised: nodes.Raise | None) -> bool:
     match outer:
         case nodes.Try(final=[*_, nodes.Return()]) if inner not in outer.final:
             return True

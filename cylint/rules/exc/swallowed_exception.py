@@ -1,13 +1,16 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding, Related
-from cylint.flow.raising import escapes, propagates
+from cylint.flow.raising import escapes, is_caught, propagates
 from cylint.rules.context import Context
 from cylint.rules.exc.last_resort import is_last_resort
 from cylint.rules.registry import rule
-from cylint.semantic.symbols import Function, has_decorator
+from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.symbols import Function, Variable, has_decorator
+from cylint.semantic.types import OBJECT, VOID, pointee
 from cylint.syntax import nodes
 from cylint.syntax.ranges import span_of
+from cylint.syntax.walk import without_casts
 
 
 @rule("EXC001")
@@ -17,7 +20,8 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
     The exception cannot leave the function. Cython prints "Exception ignored in", skips the
     rest of the body and returns zero, which a C caller usually reads as success. The caller
     goes on as if nothing had failed. With `legacy_implicit_noexcept`, every C function without
-    an `except` clause is such a function.
+    an `except` clause is such a function. A Python callable that a C callback takes out of its
+    `void*` data is the user's code, and so may raise anything.
 
     Bad:
         cdef int checked_half(int number) noexcept:
@@ -60,6 +64,34 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
                 f"`{definition.name}` is `noexcept`"
             )
             yield Finding(ctx.span(node), message, advice, (raised, clause))
+    for call in _unguarded_user_calls(function):
+        message = (
+            f"an exception from `{ctx.text(call.function)}` would be printed and lost: "
+            f"`{definition.name}` is `noexcept`"
+        )
+        yield Finding(ctx.span(call), message, advice, (clause,))
+
+
+def _unguarded_user_calls(function: FunctionScope) -> Iterator[nodes.Call]:
+    """Calls of a `void*` parameter as an object, or of a field of that object."""
+    for call in function.index.all(nodes.Call):
+        called = call.function
+        if function.type_of(called) is not OBJECT or is_caught(function, call, None):
+            continue
+        if isinstance(called, nodes.Attribute) and isinstance(function.resolve(called), Variable):
+            called = called.value
+        if _is_callback_data(called, function) and not is_last_resort(function, call, 0):
+            yield call
+
+
+def _is_callback_data(value: nodes.Expr, function: FunctionScope) -> bool:
+    match function.resolve(value):
+        case Variable(values=[nodes.Cast() as only], scope=scope) if scope is function:
+            value = only
+    source = without_casts(value)
+    return function.resolve(source) in function.parameters and (
+        pointee(function.type_of(source)) is VOID
+    )
 
 
 def _may_be_noexcept(definition: nodes.FunctionDef, ctx: Context) -> bool:
