@@ -11,7 +11,7 @@ from cylint.semantic.enums import member_of
 from cylint.semantic.naming import words
 from cylint.semantic.symbols import Variable
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, integer_value, walk, without_casts
+from cylint.syntax.walk import called_name, dotted_name, integer_value, walk, without_casts
 
 # A default with more statements than this does real work.
 _LONGEST_REFUSAL = 8
@@ -95,7 +95,7 @@ def _table_fallback(dispatch: Dispatch) -> Fallback:
 
 
 def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
-    if _repeats_a_call(dispatch, value):
+    if _repeats_a_call(dispatch, value) or _builds_exceptions(dispatch, value):
         return Fallback.WORKS
     if _is_placeholder(dispatch, without_casts(value)):
         return Fallback.PLACEHOLDER
@@ -107,6 +107,14 @@ def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
         if shape(dispatch.subject) in map(shape, value.arguments):
             return Fallback.DELEGATES
     return Fallback.WORKS
+
+
+def _builds_exceptions(dispatch: Dispatch, value: nodes.Expr) -> bool:
+    """Whether it makes an exception for a status, so that the default is the general one."""
+    results = (value, *(result_of(arm.body) for arm in dispatch.arms))
+    calls = [each for each in results if isinstance(each, nodes.Call)]
+    is_exception = value in calls and called_name(calls[0]).endswith(("Error", "Exception"))
+    return is_exception and len(calls) * 2 > len(dispatch.arms) + 2
 
 
 def _repeats_a_call(dispatch: Dispatch, value: nodes.Expr) -> bool:

@@ -15,6 +15,7 @@ from cylint.syntax.walk import dotted_name
 
 _MOST_FORGOTTEN = 3
 _MOST_MISTAKEN = 5
+_MOST_MISSING_METHODS = 2
 _HOOKS = ("__dict__", "__getattr__", "__getattribute__", "__setattr__")
 
 
@@ -77,6 +78,9 @@ def is_abstract(cls: Class) -> bool:
         return True
     used = {node.name for each in _methods(cls) for node in _own_attributes(each)}
     if sum(not each.endswith("__") for each in used - member_names(cls)) > _MOST_MISTAKEN:
+        return True
+    called = {name for each in _methods(cls) for name in _own_calls(each)}
+    if len(called - member_names(cls)) > _MOST_MISSING_METHODS:
         return True
     methods: dict[str, nodes.FunctionDef] = {}
     for method in _methods(cls):
@@ -161,6 +165,11 @@ def _stores(method: FunctionScope) -> list[nodes.Attribute]:
 
 def _own_stores(method: FunctionScope) -> set[nodes.Attribute]:
     return _own_attributes(method).intersection(_stores(method))
+
+
+def _own_calls(method: FunctionScope) -> set[str]:
+    called = {each.function for each in method.index.all(nodes.Call)}
+    return {each.name for each in _own_attributes(method) if each in called}
 
 
 def _own_attributes(method: FunctionScope) -> set[nodes.Attribute]:

@@ -80,8 +80,8 @@ class Scope:
     @cached
     def all_functions(self) -> list[FunctionScope]:
         """With the methods of the classes that are defined here."""
-        bodies = self.class_bodies.values() if self.names else ()
-        return [*self.functions, *(each for body in bodies for each in body.all_functions)]
+        own, bodies = self.functions, self.class_bodies.values()
+        return [*own, *(each for body in bodies for each in body.all_functions)]
 
     @property
     def implementation(self) -> Scope | None:

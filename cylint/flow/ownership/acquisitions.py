@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from cylint.flow.ownership import facts, knowledge
 from cylint.flow.ownership.knowledge import Acquires, Releases
 from cylint.flow.ownership.memory import (
@@ -155,6 +157,12 @@ class Acquisitions(Part):
                 if release.duty:
                     state.duties[old] = release.duty
                 break
+
+    def succeed(self, resource: Resource, state: Memory) -> None:
+        """After a `realloc` that has passed its test, no later test brings the old block back."""
+        for old, release in state.released.items():
+            if release.step == resource.origin:
+                state.released[old] = replace(release, duty=None)
 
     def settle(
         self, status: Resource, test: nodes.Expr, when_true: Memory, when_false: Memory

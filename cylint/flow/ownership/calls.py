@@ -4,7 +4,7 @@ from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.application import Application
 from cylint.flow.ownership.classes import is_owning_container
 from cylint.flow.ownership.lookups import c_function_name, constructed_class, is_followed
-from cylint.flow.ownership.memory import Kind, Memory, Value
+from cylint.flow.ownership.memory import Kind, Memory, Resource, Value
 from cylint.flow.ownership.part import Part
 from cylint.semantic import types
 from cylint.semantic.expressions import bound_arguments, match_arguments, receiver
@@ -95,9 +95,8 @@ class Calls(Part):
                 arguments[position] = value = interpreter.argument(
                     expr, None if takes_bytes else kind, state
                 )
-                if value is not None and (value.is_object or self._follows(callee, position)):
-                    self.machine.use(value, expr, state)
-                    self.machine.use_contents(value, expr, state)
+                if value is not None:
+                    self._use_as(callee, position, value, expr, state)
             elif isinstance(default, nodes.Constant | nodes.Number) and not call.has_unpacking:
                 arguments[position] = interpreter.evaluate(default, state)
         for expr in call.arguments:
@@ -105,9 +104,15 @@ class Calls(Part):
                 state.escape(interpreter.evaluate(expr, state))
         return arguments
 
-    def _follows(self, callee: FunctionScope, position: int) -> bool:
+    def _use_as(
+        self, callee: FunctionScope, position: int, value: Resource, expr: nodes.Expr, state: Memory
+    ) -> None:
+        """An argument is used if the callee follows it, and its contents unless it renews them."""
         summary = self.machine.ownership.summary(callee)
-        return summary is not None and position in summary.uses
+        if position in summary.uses if summary else value.is_object:
+            self.machine.use(value, expr, state)
+            if not (summary and summary.stores_pointer_in(position)):
+                self.machine.use_contents(value, expr, state)
 
     def _invoke(
         self, callee: FunctionScope, node: nodes.Node, arguments: dict[int, Value], state: Memory

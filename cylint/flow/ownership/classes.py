@@ -42,12 +42,19 @@ def field_path(function: FunctionScope, expr: nodes.Node) -> FieldPath | None:
         case nodes.Attribute(value=value, name=name) if (
             path := field_path(function, value)
         ) is not None:
-            is_inline = (
-                isinstance(function.type_of(value), Struct)
-                or function.type_of(value) is types.PY_BUFFER
-            )
-            return (*path[:-1], join(path[-1], name)) if path and is_inline else (*path, name)
+            owner = function.type_of(value)
+            if path and (isinstance(owner, Struct) or owner is types.PY_BUFFER):
+                return *path[:-1], join(path[-1], storage_name(owner, name))
+            return *path, name
     return None
+
+
+def storage_name(owner: types.Type | None, member: str) -> str:
+    """The pointers in a union are one place, which goes by the name of the first."""
+    if type(owner) is not Struct or not owner.is_union:
+        return member
+    pointers = [name for name, each in owner.members.items() if type(each.type) is types.Pointer]
+    return pointers[0] if member in pointers else member
 
 
 def path_of(value: Resource) -> FieldPath:
@@ -199,6 +206,19 @@ class ClassSummary:
                     if resource.parent and resource.parent.keeper.position == 0:
                         found.setdefault(path_of(resource), []).append(release)
         return found
+
+    @cached
+    def disowned(self) -> set[str]:
+        """The fields that a finaliser empties without releasing, so that a base's leaves them."""
+        summaries = filter(None, map(self.ownership.summary, self.finalisers))
+        return {
+            path
+            for summary in summaries
+            for case in summary.cases
+            if case.released
+            for holder, path in case.writes
+            if holder.position == 0 and holder.derived.get(path) not in case.released
+        }
 
     def guards(self, path: FieldPath) -> dict[str, bool] | None:
         """The tests that decide whether a field is released, such as `{"owned": True}`.

@@ -90,7 +90,9 @@ class Conversions(PathWalker[Memory]):
 
     def is_at_stake(self, state: Memory) -> bool:
         """Whether an exception here could matter."""
-        return bool(state.duties or state.released or self.try_depth)
+        return bool(
+            state.duties or state.released or self.try_depth or self.machine.has_emptied_a_field
+        )
 
     def may_throw(self, node: nodes.Node, state: Memory) -> None:
         if self.is_at_stake(state):

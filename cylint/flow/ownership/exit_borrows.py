@@ -188,6 +188,8 @@ class _Return:
         memory = self.memory
         if keeper.kind is not Kind.CREATED and keeper in owner.ancestry:
             return True
+        if any(self._takes_field_of(owner, store) for store in self._stores_in(keeper)):
+            return True
         # A view that is a private part of a new wrapper is held with it.
         wrappers = (
             holder
@@ -215,6 +217,18 @@ class _Return:
             for each in held
             if each.is_object
         )
+
+    def _stores_in(self, holder: Resource) -> list[Store]:
+        """Those of values that are not followed."""
+        slots, stores = self.memory.slots, self.memory.stores
+        return [stores[each] for each in stores if each[0] is holder and not slots.get(each)]
+
+    def _takes_field_of(self, owner: Resource, store: Store) -> bool:
+        match store.step.node:
+            case nodes.Assign(value=nodes.Attribute(value=nodes.Name(id=name)) as field):
+                is_of_owner = self.memory.slots.get((self.machine.frame, name)) is owner
+                return is_of_owner and self.function.type_of(field) is types.OBJECT
+        return False
 
     def _unheld_kind(
         self, keeper: Resource, owner: Resource, value: Resource
@@ -288,7 +302,9 @@ class _Return:
         if (path,) not in summary.owned:
             return False
         guards = summary.guards((path,))
-        if guards is None or not all(each.role.frees for each in summary.final_releases[(path,)]):
+        if guards is None or path in summary.disowned:
+            return None
+        if not all(each.role.frees for each in summary.final_releases[(path,)]):
             return None
         verdicts = []
         for flag, needed in guards.items():

@@ -4,17 +4,19 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from cylint.caching import cached
 from cylint.flow.conditions import constant_truth
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.acquisitions import Acquisitions
 from cylint.flow.ownership.c_calls import CCalls
 from cylint.flow.ownership.calls import Calls
-from cylint.flow.ownership.classes import is_owning_container
+from cylint.flow.ownership.classes import is_owning_container, storage_name
 from cylint.flow.ownership.conversions import Conversions
 from cylint.flow.ownership.cpp_calls import CppCalls
 from cylint.flow.ownership.failures import Failures
 from cylint.flow.ownership.machine import Machine, holds_reference
 from cylint.flow.ownership.memory import (
+    CONTENTS,
     ELEMENT,
     NULL,
     RESULT,
@@ -84,10 +86,17 @@ class Expressions(Conversions):
         self.furthest_read = max(self.furthest_read, name.at)
         if type(symbol) is not Variable:
             return None
-        if type(getattr(symbol.node, "type", None)) is nodes.ReferenceType:
+        if name.id in self._references:
             referent = state.slots.get((machine.frame, name.id))
             return referent.place() if referent and referent.kind is not Kind.CONSTANT else None
         return (machine.frame if symbol.scope is self.function else machine.globals), name.id
+
+    @cached
+    def _references(self) -> set[str]:
+        declared: list[nodes.Parameter | nodes.CVariable] = [*self.function.node.parameters]
+        declared += self.function.index.all(nodes.CVariable)
+        kinds = ((each.name, self.function.resolve_type(each.type)) for each in declared)
+        return {name for name, kind in kinds if type(kind) is types.Reference}
 
     def _member(
         self, owner: nodes.Expr, member: str, expr: nodes.Expr, state: Memory
@@ -99,7 +108,7 @@ class Expressions(Conversions):
             return None
         if _is_inline(kind):
             outer = self.place(owner, state)
-            return outer and (outer[0], join(outer[1], member))
+            return outer and (outer[0], join(outer[1], storage_name(kind, member)))
         base = self.evaluate(owner, state)
         if base is None or base.kind in (Kind.CONSTANT, Kind.NUMBER):
             return None
@@ -145,6 +154,8 @@ class Expressions(Conversions):
             return None
         if isinstance(kind, types.Array):
             return place[0].pointer(place[1])
+        if kind is types.PY_BUFFER:  # Whoever gets the copy may release it.
+            state.escape(state.slots.get((place[0], join(place[1], CONTENTS))))
         if isinstance(kind, Struct | types.CppObject):
             # A struct is followed as the pointer that it carries.
             held = [

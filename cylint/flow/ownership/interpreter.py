@@ -203,8 +203,9 @@ class Interpreter(Expressions):
     def _return(self, expr: nodes.Expr, statement: nodes.Return, state: Memory) -> None:
         kind = self.function.signature.result
         value = self.convert(self.evaluate(expr, state), expr, kind, state)
-        if value and value in state.duties and holds_reference(kind):
-            state.duties[value] = Duty.LENT  # What becomes of a Python integer is not followed.
+        # What becomes of a Python integer, or of one member of a struct, is not followed.
+        if value and value in state.duties and (holds_reference(kind) or isinstance(kind, Struct)):
+            state.duties[value] = Duty.LENT
         state.slots[self.machine.frame, RESULT] = value
 
     def _delete(self, target: nodes.Expr, statement: nodes.Delete, state: Memory) -> None:
@@ -266,6 +267,7 @@ class Interpreter(Expressions):
         when_null = state.fork()
         if value.kind is Kind.ACQUIRED:
             self.acquisitions.fail(value, when_null)
+            self.acquisitions.succeed(value, state)
         elif value.is_owned_field:
             when_null.null |= {value}
         return state, when_null

@@ -205,7 +205,8 @@ class Library(Releasers):
 
     def _own_deallocator(self, creator: Function, out: int | None) -> str | None:
         """The `lib_free(void*)` that the module uses for the same type from the same header."""
-        for place, function, call, other_out in self.fills if out is None else ():
+        is_typed = out is None and types.pointee(creator.signature.result) is not types.VOID
+        for place, function, call, other_out in self.fills if is_typed else ():
             sibling = function.callee(call)
             if (
                 sibling

@@ -56,6 +56,8 @@ class Machine:
         # Locals whose contents a C++ move may have taken elsewhere.
         self.moved: set[str] = set()
         self.used_parameters: set[int] = set()
+        # From then on, a caller that has freed that field needs to know how an exception leaves.
+        self.has_emptied_a_field = False
         # The structs and blocks that a call has written to, or may have.
         self.prepared: set[Place] = set()
         # The state at each `yield` of a new object, with that as the result.
@@ -154,6 +156,8 @@ class Machine:
             value.parent, value.path = place
             if not value.is_object:
                 self.attach_to_owner(value, node)
+            if holder.is_object and holder.position is not None and type(kind) is types.Pointer:
+                self.used_parameters.add(holder.position)
         return holder.derived[path]
 
     def attach_to_owner(self, value: Resource, node: nodes.Node) -> None:
@@ -195,6 +199,7 @@ class Machine:
             memory.slots.pop(place, None)
         else:
             memory.slots[place] = value
+        self.has_emptied_a_field |= value is NULL and holder.position is not None
         if holder is not self.frame or "." in path or value is NULL:
             memory.stores[place] = store
 

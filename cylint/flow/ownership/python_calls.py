@@ -21,7 +21,8 @@ class PythonCalls(Part):
         interpreter, qualified = self.interpreter, self.function.qualified_name(call.function)
         target = None if qualified else interpreter.evaluate(instance or call.function, state)
         values = [interpreter.argument(each, types.OBJECT, state) for each in call.arguments]
-        self.machine.use(target, instance or call, state)
+        if not (target and target.is_view and called_name(call) == "release"):
+            self.machine.use(target, instance or call, state)
         self.machine.mark_used([target, *values], state)
         if target is not None and not target.is_object:
             state.note_read(target)

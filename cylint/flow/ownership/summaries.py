@@ -18,6 +18,7 @@ from cylint.flow.ownership.memory import (
 )
 from cylint.flow.paths import Jump
 from cylint.semantic.symbols import Class
+from cylint.semantic.types import Pointer
 
 # A function with more distinct ways to return than this has no summary.
 MAX_CASES = 24
@@ -57,6 +58,13 @@ class Summary(Struct, frozen=True):
 
     def may_release(self, position: int) -> bool:
         return any(each.position == position for case in self.cases for each in case.released)
+
+    def stores_pointer_in(self, position: int) -> bool:
+        return any(
+            holder.position == position and value and isinstance(value.type, Pointer)
+            for case in self.cases
+            for (holder, _), (value, _) in case.writes.items()
+        )
 
 
 def summarise(machine: Machine, exits: list[tuple[Jump, Memory]]) -> Summary | None:

@@ -1,7 +1,10 @@
 """The exceptions that careful code is content to have printed, for want of anything better."""
 
+from itertools import pairwise
+
 from cylint.semantic.naming import words
 from cylint.semantic.scopes import FunctionScope
+from cylint.semantic.types import Fused
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, walk
 
@@ -14,6 +17,8 @@ def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, dept
     """`depth` counts the calls between the function that loses the exception and this one."""
     around = list(function.index.ancestors(node))
     if any(isinstance(each, nodes.Branch) and _is_debug_switch(each.test) for each in around):
+        return True
+    if any(_ends_a_choice_of_type(function, *step) for step in pairwise([node, *around])):
         return True
     handler = next((each for each in around if isinstance(each, nodes.Handler)), None)
     if isinstance(node, nodes.Call):
@@ -41,6 +46,15 @@ def _rejects_null_argument(function: FunctionScope, holder: nodes.Node) -> bool:
             variable = function.resolve(tested)
             return any(each is variable and not each.values for each in function.parameters)
     return False
+
+
+def _ends_a_choice_of_type(function: FunctionScope, inner: nodes.Node, outer: nodes.Node) -> bool:
+    """The `else` after a test for each member of a fused type is never compiled."""
+    if not isinstance(outer, nodes.If) or inner not in outer.orelse:
+        return False
+    tested = (getattr(each.test, "left", None) for each in outer.branches)
+    kinds = [each and function.resolve_type(each) for each in tested]
+    return all(isinstance(each, Fused) and len(each.options) <= len(kinds) for each in kinds)
 
 
 def _is_debug_switch(test: nodes.Expr) -> bool:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from cylint.findings import Finding, Related, Span
+from cylint.flow.conditions import spelling, tested_operand
 from cylint.flow.ownership.classes import field_path, methods_called
 from cylint.flow.ownership.lookups import c_function_name
 from cylint.flow.ownership.memory import Step
@@ -14,6 +15,8 @@ from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.symbols import Symbol
 from cylint.syntax import nodes
 from cylint.syntax.walk import walk
+
+_LOGGING = {"debug", "info", "warning", "error", "exception", "log"}
 
 
 @rule("OWN020")
@@ -46,7 +49,7 @@ def dealloc_uses_cleared_attribute(method: nodes.FunctionDef, ctx: Context) -> I
 
     Not reported:
         C fields, `bytes` and `str` fields, `self.x = None`, and a class with `no_gc_clear` or
-        `no_gc`, here or in its .pxd.
+        `no_gc`, here or in its .pxd. Logging through an attribute that is tested first.
 
     Fix:
         Unsafe. Adds `@cython.no_gc_clear`; a cycle made only of such objects is never collected.
@@ -102,6 +105,8 @@ def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
             pass
         case nodes.Call() if isinstance(parents[parent], nodes.Raise):
             return False
+        case nodes.Attribute(name=name) if name in _LOGGING and _is_guarded(use, function):
+            return False
         case nodes.Attribute(name=name):
             # Emptying a container is what the collector has done already.
             return name != "clear" or not isinstance(function.type_of(use), types.PyType)
@@ -115,3 +120,9 @@ def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
         return False
     calls = (each for each in walk(parents[parent]) if isinstance(each, nodes.Call))
     return any(c_function_name(function, each) and each.at > use.at for each in calls)
+
+
+def _is_guarded(use: nodes.Attribute, function: FunctionScope) -> bool:
+    around = function.index.ancestors(use)
+    tests = (tested_operand(each.test)[0] for each in around if isinstance(each, nodes.Branch))
+    return spelling(use) in map(spelling, tests)

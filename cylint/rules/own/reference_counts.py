@@ -6,10 +6,9 @@ from cylint.flow.ownership import knowledge
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic import types
-from cylint.semantic.scopes import Scope
 from cylint.semantic.symbols import Variable, is_python_object
 from cylint.syntax import nodes
-from cylint.syntax.walk import called_name, without_casts
+from cylint.syntax.walk import NodeIndex, called_name, without_casts
 
 
 @rule("OWN023")
@@ -94,7 +93,7 @@ def _is_unbalanced(argument: nodes.Expr, ctx: Context, anywhere: bool) -> bool:
         and ctx.type_of(managed) is None
     ):
         return False
-    increments = _increments(ctx.scope)
+    increments = _increments(ctx.index)
     if any(
         spelling(each) == spelling(managed) or not isinstance(each, nodes.Name)
         for each in increments
@@ -125,13 +124,13 @@ def _is_unbalanced(argument: nodes.Expr, ctx: Context, anywhere: bool) -> bool:
     if is_made_here or not anywhere:
         return True
     return (
-        not any(_increments(each) for each in ctx.module.all_functions)
+        not any(_increments(each.index) for each in ctx.module.all_functions)
         and not ctx.module.is_interface
     )
 
 
-def _increments(scope: Scope) -> list[nodes.Expr]:
-    calls = scope.index.all(nodes.Call)
+def _increments(index: NodeIndex) -> list[nodes.Expr]:
+    calls = index.all(nodes.Call)
     return [
         without_casts(each.args[0])
         for each in calls
