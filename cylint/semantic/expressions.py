@@ -67,6 +67,8 @@ def instance_member(scope: Scope, owner: Type | None, name: str) -> Symbol | Non
     match owner := types.without_pointer(owner):
         case Struct():
             return owner.members.get(name)
+        case Class() if name in owner.fields:  # Even a subclass's property does not hide it.
+            return owner.fields[name]
         case Class():
             for cls in owner.lineage:
                 is_local = cls.scope.module in (scope.module, scope.module.interface)

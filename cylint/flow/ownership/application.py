@@ -48,6 +48,7 @@ class Application:
         self.arguments = arguments
         self.memory = memory
         self._translated: dict[Resource, Value] = {}
+        self._adopted: set[Value] = set()
 
     def apply(self, summary: Summary) -> Value:
         cases = [each for each in summary.cases if self._fits(each)]
@@ -161,6 +162,7 @@ class Application:
         )
         if place[0].keeper.is_object and (value is None or is_new_block):
             # The block is the object's from now on, like any other field of it.
+            self._adopted.add(value)
             value = self.machine.make(
                 Kind.OPAQUE, self.call, self.memory, types.Pointer(None), tag=place
             )
@@ -186,7 +188,7 @@ class Application:
         for original, value in self._translated.items():
             if original.kind is not Kind.ACQUIRED or value is None or value not in duties:
                 continue
-            if value is not result and value not in stored:
+            if value in self._adopted or (value is not result and value not in stored):
                 del duties[value]
             elif value is not result and len(cases) > 1:
                 duties[value] = Duty.UNCONFIRMED

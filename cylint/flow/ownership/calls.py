@@ -128,6 +128,7 @@ class Calls(Part):
                     raised.escape(value)
                     raised.forget_released_fields(value)
             self.interpreter.throw(node, raised)
+            failures.forget_doomed_releases(node, state)
         failures.confirm_checked(values, state)
         if summary is not None:
             return Application(self.machine, node, arguments, state).apply(summary)

@@ -40,6 +40,9 @@ class Conversions(PathWalker[Memory]):
             return value
         given = given or self.type_of(source)
         to = types.without_reference(to)
+        if type(to) is types.Array:  # The elements are copied.
+            self.machine.use(value, source, state)
+            return None
         if value.is_object:
             if type(source) is nodes.List and isinstance(to, types.Pointer):
                 return None  # It makes a C array.

@@ -115,8 +115,9 @@ class _Return:
 
     def _retained(self, place: Place, value: Resource, store: Store) -> None:
         owner = self.memory.owner_of(value)
-        # The caller may drop what is returned, so only what is stored counts as kept.
-        is_kept = owner in self.memory.reachable(self.memory.outside(), objects_only=True)
+        # The caller may drop what is returned, which is safe only if the handle goes with it.
+        keepers = self._roots if self._is_for_local_handle(store) else self.memory.outside()
+        is_kept = owner in self.memory.reachable(keepers, objects_only=True)
         is_short_lived = owner.kind is Kind.CREATED or self._is_passing_argument(owner)
         if self._dies(value, owner) or (
             is_short_lived and not is_kept and self.machine.ownership.is_entry_point(self.function)
@@ -126,6 +127,13 @@ class _Return:
             )
         elif owner.kind is Kind.CREATED:
             self.safely_retained.add(store.step.node)
+
+    def _is_for_local_handle(self, store: Store) -> bool:
+        match store.step.node:
+            case nodes.Call(args=[nodes.Name(id=name), *_]):
+                values = getattr(self.function.names.get(name), "values", [])
+                return any(type(each) is nodes.Call for each in values)
+        return False
 
     def _is_passing_argument(self, owner: Resource) -> bool:
         """An object that Python code passed in, and may drop as soon as the call is over."""
@@ -188,7 +196,8 @@ class _Return:
         memory = self.memory
         if keeper.kind is not Kind.CREATED and keeper in owner.ancestry:
             return True
-        if any(self._takes_field_of(owner, store) for store in self._stores_in(keeper)):
+        stores = (store for (holder, _), store in memory.stores.items() if holder is keeper)
+        if any(self._takes_field_of(owner, store) for store in stores):
             return True
         # A view that is a private part of a new wrapper is held with it.
         wrappers = (
@@ -217,11 +226,6 @@ class _Return:
             for each in held
             if each.is_object
         )
-
-    def _stores_in(self, holder: Resource) -> list[Store]:
-        """Those of values that are not followed."""
-        slots, stores = self.memory.slots, self.memory.stores
-        return [stores[each] for each in stores if each[0] is holder and not slots.get(each)]
 
     def _takes_field_of(self, owner: Resource, store: Store) -> bool:
         match store.step.node:

@@ -192,6 +192,10 @@ class _Exit:
             or old in self._kept()
         ):
             return
+        match step.node:  # In `self.cursor = advance(self.cursor)` the call takes the old one.
+            case nodes.Assign(value=nodes.Call(args=given)):
+                if any(field_path(self.function, each) == (old.path,) for each in given):
+                    return
         # A test of the object's state may show that the field is empty, or not owned.
         guards, tested = summary.guards((old.path,)), self._tested_before(step)
         if (

@@ -11,7 +11,7 @@ from cylint.semantic.symbols import (
     is_python_object,
 )
 from cylint.syntax import nodes
-from cylint.syntax.walk import called_name, dotted_name
+from cylint.syntax.walk import called_name, dotted_name, walk
 
 _LENIENT_DECODING = {
     *("replace", "ignore", "surrogateescape", "backslashreplace"),
@@ -54,6 +54,18 @@ class Failures(Part):
         if raises:
             self.interpreter.throw(call, state)
             self.confirm_checked(values, state)
+
+    def forget_doomed_releases(self, check: nodes.Node, state: Memory) -> None:
+        """In `if status: free(p)` followed by `check(status)`, the check may be sure to raise."""
+        index, type_of = self.function.index, self.function.type_of
+        arguments = (each for each in getattr(check, "args", ()) if type(each) is nodes.Name)
+        statuses = {each.id for each in arguments if not isinstance(type_of(each), types.Pointer)}
+        for resource, release in list(state.released.items()) if statuses else ():
+            match list(index.ancestors(release.step.node)):
+                case [_, nodes.Branch() as guard, *_] if guard not in index.ancestors(check):
+                    if not statuses.isdisjoint(map(dotted_name, walk(guard.test))):
+                        del state.released[resource]
+                        state.escape(resource)
 
     def confirm_checked(self, values: list[Value], state: Memory) -> None:
         """A status that a checking function lets pass means success."""

@@ -75,7 +75,9 @@ class PythonCalls(Part):
             return None
         name = c_function_name(function, call) or function.qualified_name(call.function)
         if name is None and type(call.function) is nodes.Attribute and not function.callee(call):
-            is_new = call.function.name in knowledge.NEW_OBJECT_METHODS
+            owner = function.type_of(call.function.value)
+            is_in_c = isinstance(owner, types.Pointer) and not types.is_c_string(owner)
+            is_new = call.function.name in knowledge.NEW_OBJECT_METHODS and not is_in_c
         else:
             is_new = name in knowledge.NEW_OBJECT_FUNCTIONS
         return (

@@ -112,7 +112,7 @@ class Retention(Part):
         """A later call of the same function with NULL shows that the library kept the pointer."""
         return any(
             other.at > call.at
-            and position < len(other.args)
+            and position < len(other.args) == len(call.args)
             and constant_truth(other.args[position]) is False
             for other in self._resets.get(called_name(call), ())
         )

@@ -5,7 +5,7 @@ from cylint.rules.att.slots import excess, measured_type
 from cylint.rules.context import Context
 from cylint.rules.registry import rule
 from cylint.semantic.sizes import size_of
-from cylint.semantic.types import pointee
+from cylint.semantic.types import Pointer, pointee
 from cylint.syntax import nodes
 from cylint.syntax.walk import dotted_name, integer_value, without_casts
 
@@ -38,6 +38,8 @@ def undersized_allocation(cast: nodes.Cast, ctx: Context) -> Iterator[Finding]:
         or "alloc" not in (dotted_name(call.function) or "").lower()
     ):
         return
+    if sum(not isinstance(ctx.type_of(each), Pointer) for each in call.args) > 2:
+        return  # More than a count and a size: it builds a table of rows.
     factors = [factor for each in call.args for factor in _factors(each)]
     sizes = [each for each in factors if isinstance(each, nodes.SizeOf)]
     if len(sizes) != 1 or any((integer_value(each) or 1) > 1 for each in factors):

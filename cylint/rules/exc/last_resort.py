@@ -6,7 +6,7 @@ from cylint.semantic.naming import words
 from cylint.semantic.scopes import FunctionScope
 from cylint.semantic.types import Fused
 from cylint.syntax import nodes
-from cylint.syntax.walk import dotted_name, walk
+from cylint.syntax.walk import called_name, dotted_name, walk
 
 _INTERRUPTS = {"KeyboardInterrupt", "SystemExit", "GeneratorExit"}
 # A callee raises these, or rejects a NULL argument, only when its caller is wrong.
@@ -35,7 +35,15 @@ def is_last_resort(function: FunctionScope, node: nodes.Raise | nodes.Call, dept
             if dotted_name(kind) == "MemoryError":
                 return depth > 1
             is_misuse = dotted_name(kind) in _MISUSES or _rejects_null_argument(function, around[0])
+            is_misuse |= dotted_name(kind) == "TypeError" and _tests_argument_types(function)
             return depth > 0 and is_misuse
+
+
+def _tests_argument_types(function: FunctionScope) -> bool:
+    tests = (each for each in function.index.all(nodes.Call) if called_name(each) == "isinstance")
+    return any(
+        each.args and function.resolve(each.args[0]) in function.parameters for each in tests
+    )
 
 
 def _rejects_null_argument(function: FunctionScope, holder: nodes.Node) -> bool:

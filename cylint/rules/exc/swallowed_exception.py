@@ -42,7 +42,8 @@ def swallowed_exception(definition: nodes.FunctionDef, ctx: Context) -> Iterator
         is all that is left: `assert` and checks under a debug switch, `KeyboardInterrupt` or
         `SystemExit` passed on, a call in an `except` block, a callee that raises the exception
         it is given, and `MemoryError` more than one call away. A callee's checks of its own
-        caller: `NotImplementedError`, `AssertionError`, or a `raise` for a NULL argument.
+        caller: `NotImplementedError`, `AssertionError`, a `TypeError` for an argument's class,
+        or a `raise` for a NULL argument. The `else` after a test for each member of a fused type.
     """
     function = ctx.function
     if function is None or not _may_be_noexcept(definition, ctx):

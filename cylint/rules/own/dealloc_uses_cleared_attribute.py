@@ -103,6 +103,8 @@ def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
     match parent:
         case nodes.Call(function=nodes.Name(id="isinstance")):
             pass
+        case nodes.Call(function=nodes.Attribute(value=nodes.String())):
+            return False  # It only shows in a message.
         case nodes.Call() if isinstance(parents[parent], nodes.Raise):
             return False
         case nodes.Attribute(name=name) if name in _LOGGING and _is_guarded(use, function):
@@ -113,7 +115,7 @@ def _is_needed(use: nodes.Attribute, function: FunctionScope) -> bool:
         case nodes.Call() | nodes.Index() | nodes.For() | nodes.ForClause() | nodes.WithItem():
             return True
         case nodes.Assign(value=value) | nodes.CVariable(value=value):
-            return value is use
+            return value is use and bool(function.index.all(nodes.Call))
     while isinstance(parent, nodes.Expr):
         parent = parents[parent]
     if not isinstance(parent, nodes.Branch):
