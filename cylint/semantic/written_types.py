@@ -230,12 +230,13 @@ def variable_type(variable: Variable, infer: bool) -> Type | None:
 
 def _inferred_type(variable: Variable) -> Type | None:
     """As Cython does it: the type that all assignments agree on, otherwise `object`."""
-    found = set()
+    found, takes_none = set(), False
     for value in variable.values:
         match value:
             case None:
                 return None
             case nodes.Constant(value="None" | "NULL") if len(variable.values) > 1:
+                takes_none |= value.value == "None"
                 continue
             case nodes.BinOp(left=nodes.Name(id=name)) if name == variable.name:
                 continue
@@ -243,4 +244,6 @@ def _inferred_type(variable: Variable) -> Type | None:
     if len(found) != 1:
         return OBJECT if all(map(is_python_object, found)) and found else None
     only = found.pop()
+    if takes_none and only is not None and not is_python_object(only):
+        return OBJECT
     return OBJECT if isinstance(only, Class) and not only.node.is_cdef else only
