@@ -7,14 +7,12 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from cylint.semantic.search import UNLISTED
 from cylint.syntax.source import read_up_to_limit
 
 Overlay = Mapping[Path, bytes]
 
 MISSING, UNREADABLE, UNSTEADY = b"missing", b"unreadable", b"unsteady"
-
-# What tools leave in a folder that is searched.
-_UNLISTED = (".", "__pycache__")
 
 
 def digest(data: bytes) -> bytes:
@@ -36,7 +34,7 @@ class Digests:
         try:
             mode = os.stat(path).st_mode
             if stat.S_ISDIR(mode):
-                names = sorted(name for name in os.listdir(path) if not name.startswith(_UNLISTED))
+                names = sorted(name for name in os.listdir(path) if not name.startswith(UNLISTED))
                 return digest(os.fsencode("/".join(names)))
             if not stat.S_ISREG(mode):
                 return UNREADABLE

@@ -111,10 +111,10 @@ def _value_fallback(dispatch: Dispatch, value: nodes.Expr) -> Fallback:
 
 def _builds_exceptions(dispatch: Dispatch, value: nodes.Expr) -> bool:
     """Whether it makes an exception for a status, so that the default is the general one."""
-    results = (value, *(result_of(arm.body) for arm in dispatch.arms))
-    calls = [each for each in results if isinstance(each, nodes.Call)]
-    is_exception = value in calls and called_name(calls[0]).endswith(("Error", "Exception"))
-    return is_exception and len(calls) * 2 > len(dispatch.arms) + 2
+    if not isinstance(value, nodes.Call) or not called_name(value).endswith(("Error", "Exception")):
+        return False
+    calls = sum(isinstance(result_of(arm.body), nodes.Call) for arm in dispatch.arms)
+    return calls * 2 > len(dispatch.arms)
 
 
 def _repeats_a_call(dispatch: Dispatch, value: nodes.Expr) -> bool:

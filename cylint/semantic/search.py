@@ -10,6 +10,8 @@ from pathlib import Path
 from cylint.syntax.source import TEMPLATE_SUFFIXES
 
 PROJECT_MARKERS = (".git", "pyproject.toml", "setup.py")
+# What tools leave in a folder that is searched.
+UNLISTED = (".", "__pycache__")
 BUNDLED_PACKAGES = {"libc", "libcpp", "cpython", "posix"}
 
 
@@ -75,6 +77,6 @@ def listing(folder: Path) -> list[str]:
 def project_tree(root: Path) -> Iterator[tuple[Path, list[str]]]:
     """Each folder with its files, in order, without hidden folders and virtual environments."""
     for folder, below, files in os.walk(root):
-        entered = (name for name in below if not name.startswith((".", "__pycache__")))
+        entered = (name for name in below if not name.startswith(UNLISTED))
         below[:] = [] if "pyvenv.cfg" in files else sorted(entered)
         yield Path(folder), sorted(files)

@@ -109,7 +109,8 @@ class Calls(Part):
     ) -> None:
         """An argument is used if the callee follows it, and its contents unless it renews them."""
         summary = self.machine.ownership.summary(callee)
-        if position in summary.uses if summary else value.is_object:
+        is_used = (position in summary.uses) if summary else value.is_object
+        if is_used:
             self.machine.use(value, expr, state)
             if not (summary and summary.stores_pointer_in(position)):
                 self.machine.use_contents(value, expr, state)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cylint.caching import cached
 from cylint.flow.conditions import spelling
 from cylint.flow.ownership import knowledge
-from cylint.flow.ownership.lookups import assignments, place_key
+from cylint.flow.ownership.lookups import assignments, deleted_pointers, place_key
 from cylint.flow.ownership.memory import Release, Resource, join
 from cylint.flow.ownership.verbs import may_release, may_retain, says_set
 from cylint.semantic import types
@@ -115,12 +115,7 @@ class ClassSummary:
 
     def _released_by(self, method: FunctionScope) -> Iterator[nodes.Expr]:
         library = self.ownership.library(method.module)
-        for statement in method.index.all(nodes.Delete):
-            yield from (
-                each
-                for each in statement.targets
-                if isinstance(method.type_of(each), types.Pointer)
-            )
+        yield from (target for _, target in deleted_pointers(method))
         for call in method.index.all(nodes.Call):
             role, callee = library.role(method, call), method.callee(call)
             if isinstance(role, knowledge.Releases):
@@ -322,7 +317,7 @@ def _handed_over(function: FunctionScope, library: Library) -> Iterator[nodes.No
         yield from walk(*calls, *copied, *function.index.all(nodes.Delete))
     for call in calls:
         if _may_take_over(function, call, library):
-            given = call.args[_works_on_first(function, call) :]
+            given = call.args[1:] if _works_on_first(function, call) else call.args
             kinds = ((each, function.type_of(without_casts(each))) for each in given)
             yield from (each for each, kind in kinds if isinstance(kind, types.Pointer))
     may_give_up = function.name not in (*CONSTRUCTORS, *FINALISERS)

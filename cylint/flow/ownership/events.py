@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.borrow_risks import BorrowRisks
-from cylint.flow.ownership.lookups import assignments, constructed_class, is_followed, target_type
+from cylint.flow.ownership.lookups import (
+    assignments,
+    constructed_class,
+    deleted_pointers,
+    is_followed,
+    target_type,
+)
 from cylint.flow.ownership.machine import holds_reference
 from cylint.flow.ownership.pointer_sources import (
     carries_pointers,
@@ -65,16 +71,10 @@ class Events:
         """Whether it acquires or releases anything, itself or through the module's functions."""
         if function not in self._manages:
             self._manages[function] = False
-            self._manages[function] = self._deletes(function) or self._calls_a_manager(function)
+            self._manages[function] = any(deleted_pointers(function)) or self._calls_a_manager(
+                function
+            )
         return self._manages[function]
-
-    @staticmethod
-    def _deletes(function: FunctionScope) -> bool:
-        return any(
-            isinstance(function.type_of(target), types.Pointer)
-            for statement in function.index.all(nodes.Delete)
-            for target in statement.targets
-        )
 
     def _calls_a_manager(self, function: FunctionScope) -> bool:
         library = self._ownership.library(function.module)

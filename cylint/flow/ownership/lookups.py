@@ -57,6 +57,14 @@ def assignments(scope: Scope) -> Iterator[tuple[nodes.Node, nodes.Expr]]:
             yield variable, variable.value
 
 
+def deleted_pointers(scope: Scope) -> Iterator[tuple[nodes.Delete, nodes.Expr]]:
+    """The targets of `del` that are C++ objects, and not Python names."""
+    for statement in scope.index.all(nodes.Delete):
+        for target in statement.targets:
+            if isinstance(scope.type_of(target), types.Pointer):
+                yield statement, target
+
+
 def target_type(scope: Scope, target: nodes.Node) -> types.Type | None:
     """The type of what `assignments` gives as a target."""
     if isinstance(target, nodes.CVariable):

@@ -7,7 +7,7 @@ from cylint.caching import cached
 from cylint.flow.options import OwnershipOptions
 from cylint.flow.ownership import knowledge
 from cylint.flow.ownership.knowledge import Borrows, Releases, Retains, Role
-from cylint.flow.ownership.lookups import assignments, c_function_name, place_key
+from cylint.flow.ownership.lookups import assignments, c_function_name, deleted_pointers, place_key
 from cylint.flow.ownership.verbs import may_release, says_free
 from cylint.semantic import types
 from cylint.semantic.scopes import FunctionScope, Module, Scope
@@ -79,11 +79,9 @@ class Releasers:
                 if isinstance(role, Releases) and role.argument < len(call.args):
                     for place in _released_places(function, call.args[role.argument]):
                         found[place].append((role, function, call))
-            for statement in function.index.all(nodes.Delete):
-                for target in statement.targets:
-                    if isinstance(function.type_of(target), types.Pointer):
-                        for place in _released_places(function, target):
-                            found[place].append((Releases(knowledge.DELETE), function, statement))
+            for statement, target in deleted_pointers(function):
+                for place in _released_places(function, target):
+                    found[place].append((Releases(knowledge.DELETE), function, statement))
         return dict(found)
 
     @cached
